@@ -20,7 +20,7 @@ from benchmarks.timing import (
     time_interleaved,
 )
 from gumbel_trick import gumbel_sinkhorn, sample_gumbel
-from gumbel_trick._backend.matrix_scaling import TOLERANCES
+from gumbel_trick._sinkhorn.matrix_scaling import TOLERANCES
 
 TOLERANCE = TOLERANCES["float32"]
 CASES = [

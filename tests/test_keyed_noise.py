@@ -15,12 +15,12 @@ from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
 from gumbel_trick import gumbel_max, gumbel_softmax, sample_keyed_gumbel
-from gumbel_trick._backend import keyed_bits
 from gumbel_trick._backend.thresholds import (
     KEYED_BLOCK_NUMEL,
     PHILOX_ARRAY_MAX_CLASSES,
     PHILOX_ARRAY_MIN_ROWS,
 )
+from gumbel_trick._philox import keyed_bits
 from gumbel_trick.keyed_noise import compute_keyed_gumbel
 
 pytestmark = ignore_torch_warnings

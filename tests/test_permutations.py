@@ -22,7 +22,7 @@ from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
 from gumbel_trick import gumbel_sinkhorn, sample_gumbel
-from gumbel_trick._backend import matrix_scaling
+from gumbel_trick._sinkhorn import matrix_scaling
 
 pytestmark = ignore_torch_warnings
 soft_and_hard = pytest.mark.parametrize("hard", [False, True])

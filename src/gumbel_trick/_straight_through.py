@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from ._backend.torch_compat import fx_leaf
+from ._compat import fx_leaf
 from ._validation import Values, as_straight_through_pair
 
 

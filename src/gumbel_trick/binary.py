@@ -5,7 +5,7 @@ from torch import Tensor
 
 from ._backend.dispatch import dispatch
 from ._backend.formula import StraightThrough
-from ._backend.torch_compat import fx_leaf
+from ._compat import fx_leaf
 from ._validation import (
     Tau,
     Values,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ._backend.dispatch import dispatch, map_rows
-from ._backend.torch_compat import fx_leaf
+from ._compat import fx_leaf
 from ._validation import (
     MODERATE_LIMIT,
     Tau,

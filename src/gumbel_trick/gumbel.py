@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._backend.torch_compat import fx_leaf
+from ._compat import fx_leaf
 from ._validation import (
     Extreme,
     Parameter,

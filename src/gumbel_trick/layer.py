@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ._backend.dispatch import map_rows
 from ._backend.kernels import one_hot_argmax
-from ._backend.torch_compat import fx_leaf, get_readable
+from ._compat import fx_leaf, get_readable
 from ._validation import (
     Tau,
     Values,

@@ -5,9 +5,9 @@ from torch import Tensor
 
 from ._backend.dispatch import dispatch
 from ._backend.formula import StraightThrough
-from ._backend.matching import find_best_matching
-from ._backend.sinkhorn import sinkhorn
-from ._backend.torch_compat import fx_leaf
+from ._compat import fx_leaf
+from ._sinkhorn.gradient import sinkhorn
+from ._sinkhorn.matching import find_best_matching
 from ._validation import Tau, Values, cast, check_flag
 from ._validation.matrices import as_matrix_tau, as_square_logits, center_matrices
 from .sampling import get_gumbel_noise

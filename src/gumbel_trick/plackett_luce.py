@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from ._backend.dispatch import map_rows
-from ._backend.torch_compat import fx_leaf, is_known, needs_grad, supports_float64
+from ._compat import fx_leaf, is_known, needs_grad, supports_float64
 from ._validation import (
     Values,
     as_k,

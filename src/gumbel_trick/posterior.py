@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from ._backend.dispatch import map_rows
-from ._backend.torch_compat import fx_leaf
+from ._compat import fx_leaf
 from ._validation import (
     Values,
     as_logits,

@@ -6,7 +6,7 @@ from torch import Tensor
 from ._backend.dispatch import dispatch, map_rows
 from ._backend.kernels import argmax
 from ._backend.noise import LazyNoise, draw_repeated_noise, skip_repeated_noise
-from ._backend.torch_compat import fx_leaf, needs_grad
+from ._compat import fx_leaf, needs_grad
 from ._straight_through import straight_through
 from ._validation import (
     Values,

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ._backend.noise import LazyNoise, draw_noise
-from ._backend.torch_compat import fx_leaf
+from ._compat import fx_leaf
 from ._validation import (
     Extreme,
     Values,

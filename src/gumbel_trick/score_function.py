@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ._backend.torch_compat import fx_leaf
+from ._compat import fx_leaf
 from ._validation import (
     Loss,
     Values,

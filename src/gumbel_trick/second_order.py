@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ._backend.dispatch import dispatch
 from ._backend.formula import StraightThrough
-from ._backend.torch_compat import fx_leaf, needs_grad
+from ._compat import fx_leaf, needs_grad
 from ._validation import Tau, Values, as_logits, as_tau, cast, zero_masks
 from .sampling import get_gumbel_noise
 from .temperature import compute_hard_sample, compute_softmax_vjp

@@ -7,7 +7,7 @@ from torch.overrides import has_torch_function_variadic
 from ._backend.dispatch import dispatch
 from ._backend.formula import StraightThrough, with_vjp
 from ._backend.kernels import one_hot_argmax
-from ._backend.torch_compat import fx_leaf, record_fx_call, run_softmax_backward
+from ._compat import fx_leaf, record_fx_call, run_softmax_backward
 from ._validation import (
     Tau,
     Values,

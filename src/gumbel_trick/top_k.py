@@ -10,7 +10,7 @@ from ._backend.dispatch import dispatch
 from ._backend.formula import StraightThrough
 from ._backend.kernels import one_hot
 from ._backend.noise import draw_noise
-from ._backend.torch_compat import fx_leaf, is_exporting
+from ._compat import fx_leaf, is_exporting
 from ._validation import (
     Tau,
     Values,

@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
+from .._compat import is_exporting, is_transformed, needs_grad
 from .._validation.checks import is_within
 from .._validation.logits import MODERATE_LIMIT
 from . import cpu_driver
 from .dtypes import get_working_dtype
 from .formula import BoundFormula, Formula, StraightThrough
 from .noise import LazyNoise, draw_noise, draw_token
-from .torch_compat import is_exporting, is_transformed, needs_grad
 
 _resolve_name = functools.cache(pkgutil.resolve_name)
 

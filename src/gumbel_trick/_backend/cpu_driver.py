@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._compat import are_plain_tensors, is_plain_eager, is_view
 from .dtypes import get_working_dtype
 from .layout import RowFunction, apply_transposed, flatten_operand
 from .memory import allocate
@@ -15,7 +16,6 @@ from .thresholds import (
     CPU_DRIVER_MIN_NUMEL,
     SPLIT_MIN_NUMEL,
 )
-from .torch_compat import are_plain_tensors, is_plain_eager, is_view
 
 
 def accepts(first: Tensor, *others: object) -> bool:

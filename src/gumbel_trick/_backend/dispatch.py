@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._compat import is_exporting, is_plain_eager, needs_grad
 from .._validation.logits import (
     MODERATE_LIMIT,
     check_rows,
@@ -23,7 +24,6 @@ from .formula import BoundFormula, Formula, StraightThrough, evaluate
 from .in_place import make_in_place
 from .noise import LazyNoise, draw_noise
 from .thresholds import CPU_DRIVER_MIN_NUMEL
-from .torch_compat import is_exporting, is_plain_eager, needs_grad
 from .uniform import draw_small_uniform
 from .vjp import run_with_vjp
 

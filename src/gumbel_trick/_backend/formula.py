@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from .._compat import needs_grad
 from .._straight_through import straight_through
 from .._validation.logits import shift_logits
 from .dtypes import cast, get_working_dtype
 from .in_place import make_in_place
-from .torch_compat import needs_grad
 
 type Formula = Callable[..., Tensor]
 

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.compiler import is_compiling
 
+from .._compat import fx_leaf, is_plain_eager, is_plain_tensor, is_wrapper_subclass
 from . import cpu_driver
 from .memory import view_as_array
 from .thresholds import NUMPY_ARGMAX_MIN_CLASSES
-from .torch_compat import fx_leaf, is_plain_eager, is_plain_tensor, is_wrapper_subclass
 
 
 def argmax(values: Tensor, dim: int) -> Tensor:

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._compat import is_plain_eager, is_plain_tensor
 from .thresholds import SIMD_WIDTH
-from .torch_compat import is_plain_eager, is_plain_tensor
 
 #: Maps operands and the class axis to one or more results, row by row.
 type RowFunction = Callable[..., list[Tensor]]

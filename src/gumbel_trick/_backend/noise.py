@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.compiler import is_compiling
 
+from .._compat import is_exporting, is_plain_eager, is_wrapper_subclass
 from .dtypes import get_working_dtype
 from .in_place import make_in_place
 from .memory import allocate
 from .thresholds import BLOCK_NUMEL, CPU_DRIVER_MIN_NUMEL
-from .torch_compat import is_exporting, is_plain_eager, is_wrapper_subclass
 from .uniform import (
     UniformStream,
     draw_bits,

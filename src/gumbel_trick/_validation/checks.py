@@ -9,7 +9,7 @@ import math
 
 from torch import Tensor
 
-from .._backend.torch_compat import assert_async, get_readable
+from .._compat import assert_async, get_readable
 
 
 def get_value_range(tensor: Tensor) -> tuple[float, float] | None:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .._backend.dtypes import get_working_dtype
-from .._backend.torch_compat import is_known, needs_grad
+from .._compat import is_known, needs_grad
 from .checks import check_finite, check_not_nan, check_positive
 from .parameters import as_integer
 from .tensors import FLOAT_DTYPES, Values, as_tensor, move_to

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .._backend.torch_compat import is_known
+from .._compat import is_known
 from .checks import get_value_range, raise_if_any
 from .keys import as_words
 from .tensors import Values, move_to

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._backend.torch_compat import is_known
+from .._compat import is_known
 from .parameters import as_integer
 from .tensors import Values
 

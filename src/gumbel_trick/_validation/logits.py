@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .._backend.dtypes import cast, get_working_dtype
-from .._backend.torch_compat import get_readable
+from .._compat import get_readable
 from .checks import get_value_range, is_within, raise_if_any
 from .parameters import as_integer
 from .tensors import FLOAT_DTYPES, Values, as_masked_tensor

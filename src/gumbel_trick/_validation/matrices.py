@@ -3,8 +3,8 @@
 from torch import Tensor
 
 from .._backend.dtypes import cast, get_working_dtype
-from .._backend.matching import compute_support_mask
-from .._backend.torch_compat import is_known
+from .._compat import is_known
+from .._sinkhorn.matching import compute_support_mask
 from .checks import raise_if_any
 from .logits import as_logits, check_rows, raises_on_invalid, shift_logits
 from .parameters import Tau, as_tau

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .._backend.dtypes import get_working_dtype
-from .._backend.torch_compat import get_backward_pass_id, is_known
+from .._compat import get_backward_pass_id, is_known
 from .checks import check_positive, check_range
 from .tensors import Values, as_tensor, move_to, shapes_differ
 

@@ -10,7 +10,7 @@ import numpy.typing as npt
 import torch
 from torch import Tensor
 
-from .._backend.torch_compat import (
+from .._compat import (
     is_known,
     is_plain_eager,
     needs_grad,

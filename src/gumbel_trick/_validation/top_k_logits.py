@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from .._backend.torch_compat import is_known, supports_float64
+from .._compat import is_known, supports_float64
 from .checks import is_within, raise_if_any
 from .logits import (
     MODERATE_LIMIT,

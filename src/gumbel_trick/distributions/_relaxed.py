@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._backend.torch_compat import is_known
+from .._compat import is_known
 from .._validation import (
     Tau,
     Values,

@@ -9,7 +9,7 @@ from typing import Any
 
 from torch import Tensor
 
-from .._backend.torch_compat import call_as_plain_tensors, get_version, is_plain_eager
+from .._compat import call_as_plain_tensors, get_version, is_plain_eager
 
 # Each of these only moves or copies the entries of its first argument.
 _REARRANGEMENTS = frozenset(

@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._compat import needs_grad, supports_float64
 from .matrix_operator import define_matrix_operator
 from .matrix_scaling import scale_matrices
-from .torch_compat import needs_grad, supports_float64
 
 # The Laplacian is singular, as adding a constant to b and removing it from a changes
 # nothing. This ridge changes the product by about its own size.

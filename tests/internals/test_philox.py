@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from gumbel_trick._backend.philox import compute_philox_block
+from gumbel_trick._philox.block import compute_philox_block
 
 # The philox4x64-10 rows of Random123's kat_vectors: counter, key and output.
 KNOWN_ANSWERS = [

@@ -11,7 +11,7 @@ import numpy.typing as npt
 import torch
 from torch import Tensor
 
-from .torch_compat import is_plain_eager
+from .._compat import is_plain_eager
 
 type Array = npt.NDArray[Any]
 

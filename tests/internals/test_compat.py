@@ -11,7 +11,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
 
-from gumbel_trick._backend import torch_compat as compat
+from gumbel_trick import _compat as compat
 
 pytestmark = ignore_torch_warnings
 

@@ -13,16 +13,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .in_place import make_in_place
-from .memory import allocate, view_as_array
-from .philox import Words, compute_philox_block
-from .thresholds import (
+from .._backend.in_place import make_in_place
+from .._backend.memory import allocate, view_as_array
+from .._backend.thresholds import (
     KEYED_BLOCK_NUMEL,
     PHILOX_ARRAY_MAX_CLASSES,
     PHILOX_ARRAY_MIN_ROWS,
 )
-from .torch_compat import is_exporting, is_plain_eager, is_wrapper_subclass
-from .uniform import scale_bits
+from .._backend.uniform import scale_bits
+from .._compat import is_exporting, is_plain_eager, is_wrapper_subclass
+from .block import Words, compute_philox_block
 
 _LOW_63_BITS = 2**63 - 1
 

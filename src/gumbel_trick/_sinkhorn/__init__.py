@@ -1,0 +1,1 @@
+"""Scale matrices to doubly stochastic ones, and match rows to columns."""
