@@ -1,6 +1,8 @@
 """Queries about PyTorch's current mode. Every private torch call is in this module."""
 
 import functools
+import sys
+import traceback
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -9,41 +11,34 @@ from torch import Tensor, nn
 from torch.autograd import forward_ad
 from torch.compiler import is_compiling, is_dynamo_compiling
 from torch.fx import Proxy
+from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 
 _C = torch._C
 _PLAIN_TYPES = (Tensor, nn.Parameter)
+_CHECKPOINT_MODULE = "torch.utils.checkpoint"
 
 
-def is_plain_eager() -> bool:
-    """Return True if no compiler, tracer, transform or dispatch mode is active."""
-    return not (
+def is_plain_eager(tensor: Tensor | None = None) -> bool:
+    """Return True if operations run at once, and nothing records or caches them.
+
+    Code may then read or overwrite `tensor`, which must not be a subclass. A mode that
+    only observes, such as `FlopCounterMode`, must not change the answer: it may be
+    active in a checkpointed block's forward pass or its recomputation alone.
+    """
+    if (
         is_dynamo_compiling()
+        or (tensor is not None and type(tensor) not in _PLAIN_TYPES)
+        or (tensor is not None and _C._functorch.is_legacy_batchedtensor(tensor))
         or _C._is_tracing()
         or _C._are_functorch_transforms_active()
         or forward_ad._current_level >= 0
-        or _C._len_torch_dispatch_stack()
         or (_C._len_torch_function_stack() and _is_pre_dispatch_tracing())
+    ):
+        return False
+    return not _C._len_torch_dispatch_stack() or not any(
+        mode.is_infra_mode() or type(mode).__module__ == _CHECKPOINT_MODULE
+        for mode in _get_current_dispatch_mode_stack()
     )
-
-
-def is_plain_tensor(tensor: Tensor) -> bool:
-    """Return False for a subclass, and for a gradient under `is_grads_batched`."""
-    return type(tensor) in _PLAIN_TYPES and not _C._functorch.is_legacy_batchedtensor(
-        tensor
-    )
-
-
-def are_plain_tensors(*operands: object) -> bool:
-    """Return True if `is_plain_tensor` holds for each tensor among `operands`."""
-    for operand in operands:
-        if isinstance(operand, Tensor) and not is_plain_tensor(operand):
-            return False
-    return True
-
-
-def is_view(tensor: Tensor) -> bool:
-    """Return True if autograd treats `tensor` as a view of another tensor."""
-    return tensor._base is not None
 
 
 def is_wrapper_subclass(tensor: Tensor) -> bool:
@@ -104,7 +99,7 @@ def get_readable(tensor: Tensor) -> Tensor | None:
     """
     if not tensor.is_cpu:
         return None
-    if is_plain_eager() and type(tensor) in _PLAIN_TYPES:
+    if is_plain_eager(tensor):
         return tensor.detach() if tensor.requires_grad else tensor
     if (
         is_compiling()
@@ -145,9 +140,29 @@ def is_known(condition: bool) -> bool:
     return guard_or_false(condition)
 
 
-def get_backward_pass_id() -> int:
-    """Return the id of the running backward pass, or -1 outside one."""
-    return _C._current_graph_task_id()
+def may_be_checkpointed() -> bool:
+    """Return True under saved-tensor hooks, or in an `autograd.Function`'s forward.
+
+    These are the two ways to build activation checkpointing.
+    """
+    return _C._autograd._top_saved_tensors_default_hooks(False) is not None or not (
+        _C._is_fwd_grad_enabled() or torch.is_inference_mode_enabled()
+    )
+
+
+def get_recomputation_id() -> tuple[int, int] | None:
+    """Identify the backward step that is recomputing a block, or return None."""
+    node = _C._current_autograd_node()
+    if node is None:
+        return None
+    # Any library's recomputation enables gradients, but its block may disable them.
+    is_recomputing = torch.is_grad_enabled()
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_code.co_name == "_engine_run_backward":
+            break
+        is_recomputing |= frame.f_globals.get("__name__") == _CHECKPOINT_MODULE
+    step_id = _C._current_graph_task_id(), node._sequence_nr()
+    return step_id if is_recomputing else None
 
 
 def run_softmax_backward(grad: Tensor, y: Tensor, dim: int) -> Tensor:
@@ -160,21 +175,15 @@ def supports_float64(device: torch.device) -> bool:
     return device.type != "mps"
 
 
-def record_fx_call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Record a call under `torch.fx.symbolic_trace`. Return None outside a trace."""
-    for argument in (*args, *kwargs.values()):
-        if isinstance(argument, Proxy):
-            return argument.tracer.create_proxy("call_function", function, args, kwargs)
-    return None
-
-
 def fx_leaf[Function: Callable[..., Any]](function: Function) -> Function:
     """Make `torch.fx.symbolic_trace` record `function` as one call."""
 
-    def call(*args: Any, **kwargs: Any) -> Any:
-        proxy = record_fx_call(call, *args, **kwargs)
-        return function(*args, **kwargs) if proxy is None else proxy
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        for each in (*args, *kwargs.values()):
+            if isinstance(each, Proxy):
+                return each.tracer.create_proxy("call_function", wrapper, args, kwargs)
+        return function(*args, **kwargs)
 
     # The compiler limits recompilations for each code object, so none is shared.
-    call.__code__ = call.__code__.replace(co_name=function.__name__)
-    return cast(Function, functools.update_wrapper(call, function))
+    wrapper.__code__ = wrapper.__code__.replace(co_name=function.__name__)
+    return cast(Function, functools.update_wrapper(wrapper, function))

@@ -3,16 +3,11 @@
 import torch
 from torch import Tensor
 
-from ._backend.dispatch import dispatch
-from ._backend.kernels import argmax
 from ._compat import fx_leaf
+from ._ops.argmax import argmax
+from ._ops.masks import center_logits, mark_invalid_indices
+from ._ops.noise import add_noise
 from ._validation import Values, as_logits
-from .sampling import get_gumbel_noise
-
-
-def select_class(h: Tensor, g: Tensor, dim: int) -> Tensor:
-    """w = argmax(h + g)."""
-    return argmax(h + g, dim)
 
 
 @fx_leaf
@@ -43,5 +38,7 @@ def gumbel_max(
         tensor([0])
     """
     logits = as_logits(logits, dim).detach()
-    g = get_gumbel_noise(logits, generator, noise)
-    return dispatch(select_class, logits, g, dim, returns_indices=True).squeeze(dim)
+    h = center_logits(logits, dim, returns_indices=True)
+    s = add_noise(h, generator, noise)  # s = h + g
+    w = argmax(s, dim)
+    return mark_invalid_indices(w, logits, dim).squeeze(dim)

@@ -3,29 +3,17 @@
 import torch
 from torch import Tensor
 
-from ._backend.dispatch import dispatch
-from ._backend.formula import StraightThrough
-from ._compat import fx_leaf
-from ._validation import (
-    Tau,
-    Values,
-    as_log_odds,
-    as_masked_tensor,
-    as_noise,
-    as_tau,
-    check_flag,
-)
-from .sampling import standard_gumbel
+from ._compat import fx_leaf, needs_grad
+from ._ops.masks import prepare_log_odds
+from ._ops.noise import add_logistic_noise
+from ._ops.softmax import divide_by_tau
+from ._validation import Values, as_masked_tensor, as_tau, cast, check_flag
+from .surrogate import straight_through
 
 
-def compute_soft_bernoulli(h: Tensor, noise: Tensor, tau: Tau, dim: None) -> Tensor:
-    """y = sigmoid((h + g1 - g2) / tau), where `noise` is g1 - g2."""
-    return torch.sigmoid((h + noise) / tau)
-
-
-def compute_hard_bernoulli(h: Tensor, noise: Tensor, dim: None) -> Tensor:
-    """z = 1 if h + g1 - g2 > 0, and 0 otherwise."""
-    return (h + noise).detach().clamp(0, 1).ceil()  # Unlike `> 0`, this keeps NaN.
+def compute_step(s: Tensor) -> Tensor:
+    """z = 1 if s > 0, and 0 otherwise. Unlike `s > 0`, it keeps NaN."""
+    return s.detach().clamp(0, 1).ceil()
 
 
 @fx_leaf
@@ -62,14 +50,13 @@ def gumbel_sigmoid(
         >>> gumbel_sigmoid([-2.0, 0.0, 2.0], tau=0.5, noise=[1.0, -0.5, -1.0])
         tensor([0.1192, 0.2689, 0.8808])
     """
-    h = as_log_odds(as_masked_tensor(logits))
-    tau = as_tau(tau, h, dim=None)
+    logits = as_masked_tensor(logits)
+    tau = as_tau(tau, logits, dim=None)
     check_flag(hard, "hard")
-    if noise is None:
-        noise = standard_gumbel(h, generator) - standard_gumbel(h, generator)
-    else:
-        noise = as_noise(noise, h, generator)
-    if hard:
-        formula = StraightThrough(compute_hard_bernoulli, compute_soft_bernoulli)
-        return dispatch(formula, h, noise, None, tau, center=False)
-    return dispatch(compute_soft_bernoulli, h, noise, None, tau, center=False)
+
+    h = prepare_log_odds(logits)
+    s = add_logistic_noise(h, generator, noise)  # s = h + g1 - g2
+    if hard and not needs_grad(s, tau):
+        return cast(compute_step(s), logits.dtype)
+    y = torch.sigmoid(divide_by_tau(s, tau, dim=None))
+    return cast(straight_through(compute_step(s), y) if hard else y, logits.dtype)

@@ -5,14 +5,13 @@ import math
 import torch
 from torch import Tensor
 
-from ._compat import fx_leaf
+from ._compat import fx_leaf, needs_grad
 from ._validation import (
     Extreme,
     Parameter,
     Values,
     as_gumbel_arguments,
     get_extreme_sign,
-    standardize,
 )
 
 # Below this t the CDF and the PDF are 0 even in float64. Clamping here keeps
@@ -41,7 +40,7 @@ def gumbel_cdf(
         tensor([0.0660, 0.3679, 0.9514], dtype=torch.float64)
     """
     x, mu, beta, dtype = as_gumbel_arguments("x", x, mu, beta)
-    t = standardize(x, mu, get_extreme_sign(extreme) * beta)
+    t = _standardize(x, mu, get_extreme_sign(extreme) * beta)
     log_cdf = -torch.exp(-t.clamp(min=_MIN_T))
     # The mirrored CDF is 1 - F(-t), and expm1 keeps its small values exact.
     return (log_cdf.exp() if extreme == "max" else -log_cdf.expm1()).to(dtype)
@@ -60,7 +59,7 @@ def gumbel_log_pdf(
         tensor([-143.4132,   -1.0000], dtype=torch.float64)
     """
     x, mu, beta, dtype = as_gumbel_arguments("x", x, mu, beta)
-    t = standardize(x, mu, get_extreme_sign(extreme) * beta)
+    t = _standardize(x, mu, get_extreme_sign(extreme) * beta)
     return _compute_log_density(t, beta).to(dtype)
 
 
@@ -77,7 +76,7 @@ def gumbel_pdf(
         tensor([0.0000, 0.3679, 0.0474], dtype=torch.float64)
     """
     x, mu, beta, dtype = as_gumbel_arguments("x", x, mu, beta)
-    t = standardize(x, mu, get_extreme_sign(extreme) * beta)
+    t = _standardize(x, mu, get_extreme_sign(extreme) * beta)
     return _compute_log_density(t, beta).exp().to(dtype)
 
 
@@ -93,3 +92,11 @@ def _log(beta: Parameter) -> Parameter:
         # `math.log` would recompile for every new value.
         beta = torch.ones((), dtype=torch.float64, device="cpu") * beta
     return beta.log() if isinstance(beta, Tensor) else math.log(beta)
+
+
+def _standardize(x: Tensor, mu: Parameter, beta: Parameter) -> Tensor:
+    """t = (x - mu) / beta, with an infinite x kept out of the gradient of beta."""
+    if not needs_grad(beta):
+        return (x - mu) / beta
+    infinite = x.isinf()
+    return torch.where(infinite, x, (x.masked_fill(infinite, 0) - mu) / beta)

@@ -3,12 +3,11 @@
 import torch
 from torch import Tensor
 
-from ._backend.uniform import scale_bits
 from ._compat import fx_leaf
+from ._ops.noise import scale_bits, transform_uniform
 from ._philox.keyed_bits import compute_bits_at, draw_keyed_noise
 from ._validation import Values, as_integer, cast, get_working_dtype
 from ._validation.keys import as_keys, as_noise_dtype
-from .sampling import transform_uniform
 
 
 @fx_leaf

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 import torch
 from torch import Tensor, nn
 
-from ._backend.dispatch import map_rows
-from ._backend.kernels import one_hot_argmax
 from ._compat import fx_leaf, get_readable
+from ._ops.argmax import one_hot_argmax
+from ._ops.masks import center_logits
 from ._validation import (
     Tau,
     Values,
@@ -17,7 +17,6 @@ from ._validation import (
     as_logits,
     as_positive,
     cast,
-    center_logits,
     check_flag,
     get_working_dtype,
 )
@@ -194,4 +193,4 @@ def _anneal(
 @fx_leaf
 def _select_largest(logits: Values, dim: int) -> Tensor:
     logits = as_logits(logits, dim).detach()
-    return cast(map_rows(one_hot_argmax, dim, center_logits(logits, dim)), logits.dtype)
+    return cast(one_hot_argmax(center_logits(logits, dim), dim), logits.dtype)

@@ -3,14 +3,11 @@
 import torch
 from torch import Tensor
 
-from ._backend.dispatch import dispatch
-from ._backend.formula import StraightThrough
 from ._compat import fx_leaf
 from ._sinkhorn.gradient import sinkhorn
 from ._sinkhorn.matching import find_best_matching
-from ._validation import Tau, Values, cast, check_flag
-from ._validation.matrices import as_matrix_tau, as_square_logits, center_matrices
-from .sampling import get_gumbel_noise
+from ._validation import Tau, Values, check_flag
+from ._validation.matrices import as_matrix_tau, as_square_logits
 
 
 def compute_soft_permutation(h: Tensor, g: Tensor, tau: Tau) -> Tensor:
@@ -21,13 +18,6 @@ def compute_soft_permutation(h: Tensor, g: Tensor, tau: Tau) -> Tensor:
 def compute_hard_permutation(h: Tensor, g: Tensor) -> Tensor:
     """z = the permutation matrix that maximises sum(z * (h + g))."""
     return find_best_matching(h + g)
-
-
-# `dispatch` passes a class axis last, and a matrix has none.
-_FORMULA = StraightThrough(
-    hard=lambda h, g, _: compute_hard_permutation(h, g),
-    soft=lambda h, g, tau, _: compute_soft_permutation(h, g, tau),
-)
 
 
 @fx_leaf
@@ -83,7 +73,4 @@ def gumbel_sinkhorn(
     logits = as_square_logits(logits)
     tau = as_matrix_tau(tau, logits)
     check_flag(hard, "hard")
-    g = get_gumbel_noise(logits, generator, noise)
-    h = center_matrices(logits)
-    formula = _FORMULA if hard else _FORMULA.soft
-    return cast(dispatch(formula, h, g, None, tau, center=False), logits.dtype)
+    raise NotImplementedError

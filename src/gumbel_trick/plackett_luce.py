@@ -6,20 +6,21 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from ._backend.dispatch import map_rows
 from ._compat import fx_leaf, is_known, needs_grad, supports_float64
+from ._ops.masks import MODERATE_LIMIT, replace_masks
 from ._validation import (
+    MASK_LEVELS,
     Values,
     as_k,
     as_logits,
     cast,
+    check_row_maxima,
     get_working_dtype,
+    is_within,
     normalize_dim,
     raise_if_any,
-    replace_masks,
 )
 from ._validation.indices import are_classes, as_indices, broadcast_rows, check_classes
-from ._validation.logits import check_rows, get_mask_level
 
 _MAX_FLOAT32_COUNT = 2**24
 
@@ -130,16 +131,18 @@ def top_k_log_prob(indices: Values, logits: Values, *, dim: int = -1) -> Tensor:
         )
     as_k(indices.shape[dim], logits, dim)
     indices, is_padding = _replace_padding(indices, logits.shape[dim], dim)
-    is_extreme = check_rows(logits, dim)
+    is_extreme = not is_within(logits, MODERATE_LIMIT)
+    if is_extreme:
+        check_row_maxima(logits.detach().amax(dim, keepdim=True), logits.dtype, dim)
     h = _prepare_extreme_logits(logits, dim) if is_extreme else logits
     if h is logits and needs_grad(h):
         h = h.clone()  # `gather` saves its input, which the caller may overwrite.
     indices, h = broadcast_rows(indices, cast(h, get_working_dtype(h.dtype)), dim)
     if is_extreme or is_padding is not None or h.shape[dim] > _MAX_FLOAT32_COUNT:
         is_padding = None if is_padding is None else is_padding.expand_as(indices)
-        result = map_rows(_compute_in_log_space, dim, h, indices, is_padding)
+        result = _compute_in_log_space(h, indices, is_padding, dim)
     else:
-        result = map_rows(compute_log_prob, dim, h, indices)
+        result = compute_log_prob(h, indices, dim)
     return cast(result.squeeze(dim), logits.dtype)
 
 
@@ -160,6 +163,6 @@ def _replace_padding(
 def _prepare_extreme_logits(logits: Tensor, dim: int) -> Tensor:
     """`center_logits` with no shift of a valid row, which would round small logits."""
     best = logits.detach().amax(dim, keepdim=True)
-    is_ordinary = best > get_mask_level(logits)
+    is_ordinary = best > MASK_LEVELS[logits.dtype]
     offset = best.masked_fill(is_ordinary, 0) + (best - best)  # NaN if invalid.
     return replace_masks(logits - offset)

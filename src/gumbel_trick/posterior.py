@@ -1,25 +1,17 @@
 """The Gumbel-max trick in reverse: the noise, given the class that it selected."""
 
 import math
-from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from ._backend.dispatch import map_rows
 from ._compat import fx_leaf
-from ._validation import (
-    Values,
-    as_logits,
-    cast,
-    center_logits,
-    normalize_dim,
-    raise_if_any,
-)
+from ._ops.masks import center_logits
+from ._ops.noise import draw_gumbel
+from ._validation import Values, as_logits, cast, normalize_dim, raise_if_any
 from ._validation.indices import as_indices, broadcast_rows, check_classes
 from ._validation.tensors import shapes_differ
-from .sampling import standard_gumbel
 
 
 def truncate_gumbel(g: Tensor, bound: Tensor) -> Tensor:
@@ -29,12 +21,12 @@ def truncate_gumbel(g: Tensor, bound: Tensor) -> Tensor:
 
 def condition_noise(h: Tensor, w: Tensor, g: Tensor, dim: int) -> Tensor:
     """Turn fresh noise g into noise for which argmax(h + g) is w."""
-    # The maximum of log p + g is a standard Gumbel variable, whichever class wins.
+    # The maximum of log p + g is a standard Gumbel variable, whichever class has it.
     bound = g.gather(dim, w) - torch.log_softmax(h, dim)
     return truncate_gumbel(g, bound).scatter(dim, w, bound.gather(dim, w))
 
 
-def _separate_winner(
+def _separate_argmax(
     h: Tensor, w: Tensor, g: Tensor, logit: Tensor, dim: int, dtype: torch.dtype
 ) -> Tensor:
     """Raise g_w until rounding to `dtype` cannot let another class tie with w.
@@ -44,21 +36,15 @@ def _separate_winner(
     # Rounding x to `dtype` moves it by less than unit * |x|.
     unit, working_eps = 0.6 * torch.finfo(dtype).eps, torch.finfo(g.dtype).eps
     s = (h + g).add(g.abs(), alpha=unit)
-    runner_up = s.scatter(dim, w, -math.inf).amax(dim, keepdim=True)
+    second_largest = s.scatter(dim, w, -math.inf).amax(dim, keepdim=True)
     g_w = g.gather(dim, w)
     # The errors of both sums, of g_w, and of arithmetic on moderate logits.
     minimum = (
-        (runner_up - h.gather(dim, w) + 128 * working_eps)
+        (second_largest - h.gather(dim, w) + 128 * working_eps)
         .add((logit + g_w).abs(), alpha=2 * unit)
         .add(g_w.abs(), alpha=unit + 4 * working_eps)
     )
     return cast(g.scatter(dim, w, torch.maximum(g_w, minimum)), dtype)
-
-
-def _compute_posterior(
-    h: Tensor, w: Tensor, g: Tensor, logit: Tensor, dim: int, dtype: torch.dtype
-) -> Tensor:
-    return _separate_winner(h, w, condition_noise(h, w, g, dim), logit, dim, dtype)
 
 
 @fx_leaf
@@ -98,20 +84,18 @@ def sample_posterior_gumbel(
     """
     logits = as_logits(logits, dim).detach()
     dim = normalize_dim(dim, logits)
-    w, logits = _align_winners(as_indices(indices, logits), logits, dim)
+    w, logits = _align_indices(as_indices(indices, logits), logits, dim)
     check_classes(w, logits.shape[dim], dim)
     h = center_logits(logits, dim)
-    if h is not logits:  # It may hold masks.
+    if h is not logits:  # `logits` may contain masks.
         is_masked = h.gather(dim, w) == -math.inf
         raise_if_any(is_masked, dim, "of indices selects a masked class")
     logit = cast(logits.gather(dim, w), h.dtype)
-    g = standard_gumbel(logits, generator)
-    return map_rows(
-        partial(_compute_posterior, dtype=logits.dtype), dim, h, w, g, logit
-    )
+    g = condition_noise(h, w, draw_gumbel(logits, generator), dim)
+    return _separate_argmax(h, w, g, logit, dim, logits.dtype)
 
 
-def _align_winners(indices: Tensor, logits: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+def _align_indices(indices: Tensor, logits: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     """Return `indices` with size 1 on `dim`, and `logits` with the same rows."""
     missing_count = logits.ndim - 1 - indices.ndim
     given = indices[(None,) * missing_count] if missing_count > 0 else indices

@@ -3,34 +3,24 @@
 import torch
 from torch import Tensor
 
-from ._backend.dispatch import dispatch, map_rows
-from ._backend.kernels import argmax
-from ._backend.noise import LazyNoise, draw_repeated_noise, skip_repeated_noise
 from ._compat import fx_leaf, needs_grad
-from ._straight_through import straight_through
-from ._validation import (
-    Values,
-    as_integer,
-    as_logits,
-    as_tau,
-    cast,
-    center_logits,
-    normalize_dim,
-    zero_masks,
-)
+from ._ops.argmax import argmax, scatter_ones
+from ._ops.masks import center_logits, zero_masks
+from ._ops.noise import draw_gumbel_with_resamples
+from ._ops.softmax import tempered_softmax
+from ._validation import Values, as_integer, as_logits, as_tau, cast, normalize_dim
 from .posterior import truncate_gumbel
-from .sampling import get_gumbel_noise, transform_uniform
-from .temperature import compute_hard_sample, compute_soft_sample
+from .surrogate import straight_through
 
 
-def scores_given_winner(log_p: Tensor, winner: Tensor, g: Tensor, dim: int) -> Tensor:
+def perturb_given_argmax(log_p: Tensor, w: Tensor, g: Tensor, dim: int) -> Tensor:
     """s_k = -log(1 + exp(g_w - g_k) / p_k), and s_w = 0 for the given argmax w.
 
     These are perturbed logits less their maximum, a standard Gumbel g_w. Each other
     class has log p + g, truncated at g_w.
     """
-    g_w = g.gather(dim, winner)
-    return (truncate_gumbel(log_p + g, g_w) - g_w).scatter(dim, winner, 0.0)
+    g_w = g.gather(dim, w)
+    return (truncate_gumbel(log_p + g, g_w) - g_w).scatter(dim, w, 0.0)
 
 
 @fx_leaf
@@ -57,19 +47,17 @@ def gumbel_rao(
     tau = as_tau(tau, logits, dim)
     draws = as_integer(draws, "draws", minimum=1)
     dim = normalize_dim(dim, logits)
-    g = get_gumbel_noise(logits, generator)
-    z = dispatch(compute_hard_sample, logits.detach(), g, dim)
 
-    source = LazyNoise(transform_uniform, generator)
-    if not needs_grad(logits, tau):  # Later draws must not depend on the grad mode.
-        skip_repeated_noise(source, logits, draws)
-        return z
-    h, g = center_logits(logits, dim), draw_repeated_noise(source, logits, draws)
+    h = center_logits(logits, dim)
+    g, resamples = draw_gumbel_with_resamples(h, generator, draws, needs_grad(h, tau))
+    w = argmax(h.detach() + g, dim)
+    z = scatter_ones(h.detach(), w, dim)
+    if resamples is None:
+        return cast(z, logits.dtype)
 
-    # Noise conditioned on z: the perturbed logits given the argmax, less the logits.
-    log_p = map_rows(torch.log_softmax, dim, h.detach())
-    winner = argmax(z, dim).expand(draws, *[-1] * z.ndim)
-    g = zero_masks(scores_given_winner(log_p, winner, g, dim) - zero_masks(log_p))
-    tau = tau if isinstance(tau, float) else tau[None]
-    y = dispatch(compute_soft_sample, h.expand_as(g), g, dim, tau, center=False)
-    return straight_through(z, cast(y.mean(0), logits.dtype))
+    log_p = h.detach().log_softmax(dim)
+    s = perturb_given_argmax(log_p, w.expand(draws, *w.shape), resamples, dim)
+    # As s = h + g for a constant g, it has the gradient of h.
+    finite = zero_masks(h)
+    y = tempered_softmax(s + (finite - finite.detach()), tau, dim)
+    return cast(straight_through(z, y.mean(0)), logits.dtype)

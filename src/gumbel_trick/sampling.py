@@ -5,20 +5,17 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ._backend.noise import LazyNoise, draw_noise
-from ._compat import fx_leaf
+from ._compat import fx_leaf, needs_grad
+from ._ops.noise import draw_gumbel
 from ._validation import (
     Extreme,
+    Parameter,
     Values,
     as_gumbel_arguments,
-    as_noise,
     as_template,
     cast,
-    check_generator,
     check_probability,
-    detach_endpoints,
     get_extreme_sign,
-    unstandardize,
 )
 
 
@@ -51,35 +48,21 @@ def inverse_gumbel_cdf(
     """
     y, mu, beta, dtype = as_gumbel_arguments("y", y, mu, beta)
     check_probability(y, "y")
-    t = compute_gumbel_quantile(detach_endpoints(y), extreme)
-    return unstandardize(t, mu, beta).to(dtype)  # x = mu + beta t
+    t = compute_gumbel_quantile(_detach_endpoints(y), extreme)
+    return _unstandardize(t, mu, beta).to(dtype)  # x = mu + beta t
 
 
-def transform_uniform(u_minus_one: Tensor) -> Tensor:
-    """g = -log(-log u), computed from u - 1."""
-    # Large g comes from u near 1, where floats are sparse. They are dense near 0, so
-    # the generator returns u - 1, and log1p turns it into log u without loss.
-    return -torch.log(-torch.log1p(u_minus_one))
+def _detach_endpoints(y: Tensor) -> Tensor:
+    """Return `y` with no gradient at 0 and 1, where the quantile is infinite."""
+    return torch.where((y == 0) | (y == 1), y.detach(), y) if needs_grad(y) else y
 
 
-_DEFAULT_NOISE = LazyNoise(transform_uniform, generator=None)
-
-
-def standard_gumbel(like: Tensor, generator: torch.Generator | None) -> Tensor:
-    """Draw one standard Gumbel value for each element of `like`."""
-    return draw_noise(get_gumbel_noise(like, generator), like)
-
-
-def get_gumbel_noise(
-    logits: Tensor, generator: torch.Generator | None, noise: Values | None = None
-) -> Tensor | LazyNoise:
-    """Return the caller's `noise`, checked, or else standard Gumbel noise to draw."""
-    if noise is not None:
-        return as_noise(noise, logits, generator)
-    if generator is None:
-        return _DEFAULT_NOISE
-    check_generator(generator, logits.device)
-    return LazyNoise(transform_uniform, generator)
+def _unstandardize(t: Tensor, mu: Parameter, beta: Parameter) -> Tensor:
+    """x = mu + beta t, with an infinite t kept out of the gradient of beta."""
+    if not needs_grad(beta):
+        return mu + beta * t
+    infinite = t.isinf()
+    return torch.where(infinite, t, mu + beta * t.masked_fill(infinite, 0))
 
 
 @fx_leaf
@@ -119,6 +102,6 @@ def sample_gumbel(
     """
     like, mu, beta = as_template(shape, mu, beta, generator, dtype, device)
     scale = get_extreme_sign(extreme) * beta
-    g = standard_gumbel(like, generator)
+    g = draw_gumbel(like, generator)
     is_standard = isinstance(mu, float) and (mu, scale) == (0, 1)
     return cast(g if is_standard else mu + scale * g, like.dtype)

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 
 from ._compat import fx_leaf
+from ._ops.masks import center_logits
 from ._validation import (
     Loss,
     Values,
     as_integer,
     as_logits,
-    center_logits,
     check_finite,
     evaluate_loss,
     get_working_dtype,

@@ -1,31 +1,23 @@
 """ReinMax: a one-hot sample whose gradient is exact for a quadratic loss."""
 
-from functools import partial
-
 import torch
 from torch import Tensor
 
-from ._backend.dispatch import dispatch
-from ._backend.formula import StraightThrough
-from ._compat import fx_leaf, needs_grad
-from ._validation import Tau, Values, as_logits, as_tau, cast, zero_masks
-from .sampling import get_gumbel_noise
-from .temperature import compute_hard_sample, compute_softmax_vjp
+from ._compat import fx_leaf, needs_grad, run_softmax_backward
+from ._ops.argmax import one_hot_argmax
+from ._ops.masks import center_logits, zero_masks
+from ._ops.noise import add_noise
+from ._validation import Tau, Values, as_logits, as_tau, cast
+from .surrogate import straight_through
 
 
 def reinmax_gradient(grad: Tensor, z: Tensor, h: Tensor, tau: Tau, dim: int) -> Tensor:
     """(2 D(q) - D(p) / 2) grad, where D(p) = diag(p) - p p^T."""
     p = torch.softmax(h, dim)
     q = (z + torch.softmax(h / tau, dim)) / 2  # Halfway from the sample to its mean.
-    D = partial(compute_softmax_vjp, grad, dim=dim)  # D(y, tau=t) is D(y) grad / t.
-    return D(q, tau=1 / 2) - D(p, tau=2.0)
-
-
-def compute_reinmax_surrogate(h: Tensor, g: Tensor, tau: Tau, dim: int) -> Tensor:
-    """Zero, with the symmetric matrix of `reinmax_gradient` as its Jacobian in h."""
-    s = zero_masks(h + g)
-    z = compute_hard_sample(h, g, dim)
-    return reinmax_gradient(s - s.detach(), z, h.detach(), tau, dim)
+    # `run_softmax_backward(v, p, dim)` is D(p) v, without forming the matrix.
+    first, second = [run_softmax_backward(grad, x, dim) for x in (q, p)]
+    return 2 * first - second / 2
 
 
 @fx_leaf
@@ -49,9 +41,16 @@ def reinmax(
     """
     logits = as_logits(logits, dim)
     tau = as_tau(tau, logits, dim)
-    g = get_gumbel_noise(logits, generator)
-    formula = StraightThrough(compute_hard_sample, compute_reinmax_surrogate)
-    if isinstance(tau, Tensor) and needs_grad(tau):
-        z = dispatch(formula, logits, g, dim, tau.detach())
-        return z + cast(0 * tau, z.dtype)  # `DistributedDataParallel` needs a gradient.
-    return dispatch(formula, logits, g, dim, tau)
+
+    h = center_logits(logits, dim)
+    z = one_hot_argmax(add_noise(h.detach(), generator), dim)
+    if not needs_grad(h, tau):
+        return cast(z, logits.dtype)
+    # The matrix of `reinmax_gradient` is symmetric. So applying it to h - h.detach()
+    # gives zeros that have that matrix as their Jacobian.
+    finite = zero_masks(h)
+    zeros = finite - finite.detach()
+    if isinstance(tau, Tensor):  # `DistributedDataParallel` needs tau's zero gradient.
+        zeros, tau = zeros + 0 * tau, tau.detach()
+    surrogate = reinmax_gradient(zeros, z, h.detach(), tau, dim)
+    return cast(straight_through(z, surrogate), logits.dtype)

@@ -1,42 +1,29 @@
 """The Gumbel-softmax: the argmax of the trick, relaxed by a temperature."""
 
+import math
+
 import torch
 from torch import Tensor
-from torch.overrides import has_torch_function_variadic
 
-from ._backend.dispatch import dispatch
-from ._backend.formula import StraightThrough, with_vjp
-from ._backend.kernels import one_hot_argmax
-from ._compat import fx_leaf, record_fx_call, run_softmax_backward
+from ._compat import fx_leaf, needs_grad
+from ._ops.argmax import one_hot_argmax
+from ._ops.masks import center_logits
+from ._ops.noise import add_noise, draw_gumbel
+from ._ops.softmax import tempered_softmax
 from ._validation import (
-    Tau,
     Values,
     as_logits,
     as_noise_parameters,
     as_tau,
+    as_tensor,
+    cast,
+    check_finite,
     check_flag,
-    remove_row_shift,
 )
-from .sampling import get_gumbel_noise, standard_gumbel
+from .surrogate import straight_through
 
 
-def compute_softmax_vjp(grad: Tensor, y: Tensor, tau: Tau, dim: int) -> Tensor:
-    """`grad` times the Jacobian of the soft sample y, (diag(y) - y y^T) / tau."""
-    return run_softmax_backward(grad, y, dim) / tau
-
-
-@with_vjp(compute_softmax_vjp)
-def compute_soft_sample(h: Tensor, g: Tensor, tau: Tau, dim: int) -> Tensor:
-    """y = softmax((h + g) / tau)."""
-    return torch.softmax((h + g) / tau, dim)
-
-
-def compute_hard_sample(h: Tensor, g: Tensor, dim: int) -> Tensor:
-    """z = one_hot(argmax(h + g))."""
-    # Take argmax before dividing by tau: a large tau rounds the softmax to a tie.
-    return one_hot_argmax(h + g, dim)
-
-
+@fx_leaf
 def gumbel_softmax(
     logits: Values,
     tau: Values = 1.0,
@@ -81,22 +68,17 @@ def gumbel_softmax(
         >>> gumbel_softmax(h, tau=0.5, hard=True, noise=g)
         tensor([0., 1., 0.])
     """
-    # `fx_leaf` written out, because its extra call would slow a tiny input by 7%.
-    if has_torch_function_variadic(logits, tau, noise):
-        options = {"generator": generator, "noise": noise}
-        proxy = record_fx_call(gumbel_softmax, logits, tau, hard, eps, dim, **options)
-        if proxy is not None:
-            return proxy  # type: ignore[no-any-return]
-
     logits = as_logits(logits, dim)
     tau = as_tau(tau, logits, dim)
-    if type(hard) is not bool:
-        check_flag(hard, "hard")
-    g = get_gumbel_noise(logits, generator, noise)
-    if hard:
-        formula = StraightThrough(compute_hard_sample, compute_soft_sample)
-        return dispatch(formula, logits, g, dim, tau)
-    return dispatch(compute_soft_sample, logits, g, dim, tau)
+    check_flag(hard, "hard")
+
+    s = add_noise(center_logits(logits, dim), generator, noise)  # s = h + g
+    # Take argmax before dividing by tau: a large tau rounds the softmax to a tie.
+    z = one_hot_argmax(s, dim) if hard else None
+    if z is not None and not needs_grad(s, tau):
+        return cast(z, logits.dtype)
+    y = tempered_softmax(s, tau, dim)  # y = softmax(s / tau)
+    return cast(y if z is None else straight_through(z, y), logits.dtype)
 
 
 @fx_leaf
@@ -119,7 +101,16 @@ def gumbel_softmax_sampling(
         torch.Size([10, 3])
     """
     h = as_logits(h, 1, name="h")
-    mu = remove_row_shift(mu, 1 - h.ndim)  # A large mu would round the noise away.
+    mu = _remove_row_shift(mu, 1 - h.ndim)  # A large mu would round the noise away.
     mu, beta = as_noise_parameters(mu, beta, h)
-    g = mu + beta * standard_gumbel(h, generator=None)
+    g = mu + beta * draw_gumbel(h, generator=None)
     return gumbel_softmax(h, tau, dim=1, noise=g)
+
+
+def _remove_row_shift(mu: Values, dim: int) -> Values:
+    """Subtract each row's maximum from `mu`. `dim` counts from the end."""
+    if isinstance(mu, (int, float)) and abs(mu) < math.inf:
+        return 0
+    mu = as_tensor(mu, "mu", torch.float64)
+    check_finite(mu, "mu")
+    return mu - (mu.amax(dim, keepdim=True) if mu.ndim >= -dim else mu).detach()

@@ -1,16 +1,16 @@
 """Gumbel top-k: the k largest perturbed logits are a draw without replacement."""
 
 import math
-from functools import partial
 
 import torch
 from torch import Tensor
 
-from ._backend.dispatch import dispatch
-from ._backend.formula import StraightThrough
-from ._backend.kernels import one_hot
-from ._backend.noise import draw_noise
-from ._compat import fx_leaf, is_exporting
+from ._compat import fx_leaf, needs_grad
+from ._ops.argmax import scatter_ones
+from ._ops.masks import mark_invalid_indices
+from ._ops.noise import add_noise, get_noise
+from ._ops.softmax import divide_by_tau
+from ._ops.top_k import center_ranking_logits, center_top_k_logits
 from ._validation import (
     Tau,
     Values,
@@ -20,16 +20,8 @@ from ._validation import (
     as_tau,
     cast,
     check_flag,
-    prepare_ranking_logits,
-    prepare_top_k_logits,
 )
-from ._validation.logits import mark_invalid_indices
-from .sampling import get_gumbel_noise
-
-
-def select_top_k(h: Tensor, g: Tensor, dim: int, k: int) -> Tensor:
-    """The indices of the k largest of h + g, largest first."""
-    return torch.topk(h + g, k, dim).indices
+from .surrogate import straight_through
 
 
 @fx_leaf
@@ -69,44 +61,29 @@ def gumbel_top_k(
     k = as_k(k, logits, dim)
     is_padded = padding_index is not None
     padding = as_integer(padding_index, "padding_index") if is_padded else 0
-    h = prepare_ranking_logits(logits, k, dim, allow_too_few=is_padded)
-    g = draw_noise(get_gumbel_noise(logits, generator, noise), logits).to(h.device)
-    indices = dispatch(partial(select_top_k, k=k), h, g, dim, center=False)
-    if is_exporting() and not is_padded:
-        indices = mark_invalid_indices(indices, logits, dim)
+
+    h = center_ranking_logits(logits, k, dim, allow_short_rows=is_padded)
+    g = get_noise(logits, generator, noise).to(h.device)
+    top, w = torch.topk(h + g, k, dim)
     if is_padded:
-        is_masked = h.gather(dim, indices) == -math.inf
-        indices = indices.masked_fill(is_masked, padding)
-    return indices.to(logits.device)
+        return w.masked_fill(top == -math.inf, padding).to(logits.device)
+    return mark_invalid_indices(w.to(logits.device), logits, dim)
 
 
-def capped_softmax(s: Tensor, best: Tensor, tau: Tau, dim: int) -> Tensor:
-    """y = min(1, c exp(s / tau)), with c such that y sums to k = len(best)."""
-    k = best.shape[dim]
-    s_k = s.detach().gather(dim, best.narrow(dim, k - 1, 1))
+def capped_softmax(s: Tensor, w: Tensor, tau: Tau, dim: int) -> Tensor:
+    """y = min(1, c exp(s / tau)), which sums to k. `w` indexes the k largest of s."""
+    k = w.shape[dim]
+    s_k = s.detach().gather(dim, w.narrow(dim, k - 1, 1))
     # A weight of e^30 times the k-th is capped anyway, so it need not overflow.
-    weights = ((s - s_k) / tau).clamp(max=30).exp()
-    # If all but the last j of the k best are capped, the rest must sum to j. The right
-    # j is the one that needs the largest c.
-    ascending = weights.gather(dim, best.flip(dim))
-    others = weights.scatter(dim, best, 0.0).sum(dim, keepdim=True)
+    weights = divide_by_tau(s - s_k, tau, dim).clamp(max=30).exp()
+    # If all but the last j of the k largest are capped, the rest must sum to j. The
+    # right j is the one that needs the largest c.
+    ascending = weights.gather(dim, w.flip(dim))
+    others = weights.scatter(dim, w, 0.0).sum(dim, keepdim=True)
     ranks = torch.ones_like(ascending).cumsum(dim)
     j = 1 + (ranks / (others + ascending.cumsum(dim))).argmax(dim, keepdim=True)
     c = j / (others + (ascending * (ranks <= j)).sum(dim, keepdim=True))
     return (c * weights).clamp(max=1)
-
-
-def compute_soft_k_hot(h: Tensor, g: Tensor, tau: Tau, dim: int, k: int) -> Tensor:
-    """The capped softmax of h + g."""
-    s = h + g
-    return capped_softmax(s, s.detach().topk(k, dim).indices, tau, dim)
-
-
-def compute_hard_k_hot(h: Tensor, g: Tensor, dim: int, k: int) -> Tensor:
-    """1 at the k largest of h + g, and 0 elsewhere."""
-    top, indices = torch.topk((h + g).detach(), k, dim)
-    best = top.narrow(dim, 0, 1)
-    return one_hot(indices, h, dim) + (best - best)  # A NaN row stays NaN.
 
 
 @fx_leaf
@@ -140,9 +117,11 @@ def relaxed_top_k(
     logits = as_logits(logits, dim)
     k, tau = as_k(k, logits, dim), as_tau(tau, logits, dim)
     check_flag(hard, "hard")
-    h = prepare_top_k_logits(logits, k, dim)
-    g = get_gumbel_noise(logits, generator, noise)
-    soft = partial(compute_soft_k_hot, k=k)
-    formula = StraightThrough(partial(compute_hard_k_hot, k=k), soft) if hard else soft
-    y = dispatch(formula, h, g, dim, tau, center=False)
-    return cast(y, logits.dtype).contiguous()
+
+    s = add_noise(center_top_k_logits(logits, k, dim), generator, noise)  # s = h + g
+    w = s.detach().topk(k, dim).indices
+    z = scatter_ones(s.detach(), w, dim) if hard else None
+    if z is not None and not needs_grad(s, tau):
+        return cast(z, logits.dtype)
+    y = capped_softmax(s, w, tau, dim).contiguous()
+    return cast(y if z is None else straight_through(z, y), logits.dtype)

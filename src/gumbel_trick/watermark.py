@@ -6,7 +6,7 @@ from typing import NamedTuple, NoReturn
 import torch
 from torch import Tensor
 
-from ._backend.uniform import draw_bits
+from ._ops.noise import draw_bits
 from ._validation import Values, as_integer, get_working_dtype
 from ._validation.keys import as_token_ids, as_words
 from .argmax import gumbel_max
@@ -31,7 +31,7 @@ def sample_marked_token(
     word, or (batch, 1) for a word in each row.
     """
     # A random key gives ordinary sampling, for a short or a repeated context.
-    keys = draw_bits((len(h), 1 + m), h.device, generator)
+    keys = draw_bits(h.new_empty(len(h), 1 + m), generator)
     if token_ids.shape[1] >= m:
         contexts = token_ids.unfold(1, m, 1)
         is_repeated = (contexts[:, :-1] == contexts[:, -1:]).all(2).any(1, True)

@@ -13,17 +13,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._backend.in_place import make_in_place
-from .._backend.memory import allocate, view_as_array
-from .._backend.thresholds import (
-    KEYED_BLOCK_NUMEL,
-    PHILOX_ARRAY_MAX_CLASSES,
-    PHILOX_ARRAY_MIN_ROWS,
-)
-from .._backend.uniform import scale_bits
 from .._compat import is_exporting, is_plain_eager, is_wrapper_subclass
+from .._ops.noise import scale_bits
 from .block import Words, compute_philox_block
 
+KEYED_BLOCK_NUMEL, PHILOX_ARRAY_MIN_ROWS, PHILOX_ARRAY_MAX_CLASSES = 3 << 16, 512, 24
 _LOW_63_BITS = 2**63 - 1
 
 
@@ -54,7 +48,7 @@ def compute_bits_at(keys: Tensor, indices: Tensor) -> Tensor:
     indices = indices.unsqueeze(-1)
     if keys.is_cpu and is_plain_eager():
         rows = keys.reshape(-1, keys.shape[-1])
-        bits = _read_bits(rows, 4, view_as_array(indices.flatten()) >> 2)
+        bits = _read_bits(rows, 4, np.from_dlpack(indices.flatten()) >> 2)
         bits = bits.view(*keys.shape[:-1], 4)
     else:
         bits = torch.cat(_compute_blocks(keys, indices >> 2), -1) & _LOW_63_BITS
@@ -114,7 +108,7 @@ _NUMPY_PHILOX = _NumpyPhilox()
 
 def _read_bits(keys: Tensor, count: int, first_blocks: Words = None) -> Tensor:
     """Return `count` integers for each row of `keys`, a CPU tensor with two axes."""
-    array = view_as_array(keys)
+    array = np.from_dlpack(keys)
     if len(array) >= PHILOX_ARRAY_MIN_ROWS and count <= PHILOX_ARRAY_MAX_CLASSES:
         # Blocks go on the first axis, so that NumPy's inner loops run across rows.
         blocks = np.arange((count + 3) // 4)[:, None, None]
@@ -134,12 +128,12 @@ def _draw_on_cpu(
 ) -> Tensor:
     def draw_block(block_keys: Tensor) -> Tensor:
         bits = _read_bits(block_keys, count)
-        return make_in_place(transform, 0)(scale_bits(bits, dtype))
+        return transform(scale_bits(bits, dtype))
 
     rows_per_block = max(1, KEYED_BLOCK_NUMEL // count)
     if keys.ndim == 2 and keys.shape[0] <= rows_per_block:
         return draw_block(keys)
-    result = allocate((*keys.shape[:-1], count), dtype)
+    result = keys.new_empty((*keys.shape[:-1], count), dtype=dtype)
     for block, block_keys in zip(
         result.view(-1, count).split(rows_per_block),
         keys.reshape(-1, keys.shape[-1]).split(rows_per_block),

@@ -1,6 +1,5 @@
 """Convert user input to validated tensors and numbers."""
 
-from .._backend.dtypes import cast, get_working_dtype
 from .checks import (
     check_finite,
     check_not_nan,
@@ -9,50 +8,39 @@ from .checks import (
     is_within,
     raise_if_any,
 )
+from .generators import check_generator, check_replay
 from .gumbel_parameters import (
     Extreme,
     Parameter,
     as_gumbel_arguments,
     as_noise_parameters,
     as_template,
-    detach_endpoints,
     get_extreme_sign,
-    remove_row_shift,
-    standardize,
-    unstandardize,
 )
 from .logits import (
-    MODERATE_LIMIT,
-    as_log_odds,
+    MASK_LEVELS,
+    as_k,
     as_logits,
-    center_logits,
     check_log_sample,
-    replace_masks,
-    zero_masks,
+    check_row_maxima,
+    raises_on_invalid,
 )
-from .losses import Loss, check_loss_is_per_sample, evaluate_loss, split_indices
-from .parameters import (
-    Tau,
-    as_integer,
-    as_noise,
-    as_positive,
-    as_tau,
-    check_flag,
-    check_generator,
-)
+from .losses import Loss, evaluate_loss
+from .parameters import Tau, as_integer, as_noise, as_positive, as_tau, check_flag
 from .tensors import (
     Values,
     align_operands,
     as_masked_tensor,
     as_straight_through_pair,
     as_tensor,
+    cast,
     cast_bool_to_numeric,
+    get_working_dtype,
     normalize_dim,
 )
-from .top_k_logits import as_k, prepare_ranking_logits, prepare_top_k_logits
 
 __all__ = [
-    "MODERATE_LIMIT",
+    "MASK_LEVELS",
     "Extreme",
     "Loss",
     "Parameter",
@@ -62,7 +50,6 @@ __all__ = [
     "as_gumbel_arguments",
     "as_integer",
     "as_k",
-    "as_log_odds",
     "as_logits",
     "as_masked_tensor",
     "as_noise",
@@ -74,28 +61,20 @@ __all__ = [
     "as_tensor",
     "cast",
     "cast_bool_to_numeric",
-    "center_logits",
     "check_finite",
     "check_flag",
     "check_generator",
     "check_log_sample",
-    "check_loss_is_per_sample",
     "check_not_nan",
     "check_positive",
     "check_probability",
-    "detach_endpoints",
+    "check_replay",
+    "check_row_maxima",
     "evaluate_loss",
     "get_extreme_sign",
     "get_working_dtype",
     "is_within",
     "normalize_dim",
-    "prepare_ranking_logits",
-    "prepare_top_k_logits",
     "raise_if_any",
-    "remove_row_shift",
-    "replace_masks",
-    "split_indices",
-    "standardize",
-    "unstandardize",
-    "zero_masks",
+    "raises_on_invalid",
 ]

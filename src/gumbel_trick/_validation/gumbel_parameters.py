@@ -1,19 +1,24 @@
 """The location, scale and direction of a Gumbel distribution."""
 
-import itertools
-import math
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .._backend.dtypes import get_working_dtype
-from .._compat import is_known, needs_grad
 from .checks import check_finite, check_not_nan, check_positive
-from .parameters import as_integer
-from .tensors import FLOAT_DTYPES, Values, as_tensor, move_to
+from .parameters import as_integer, check_float_dtype
+from .tensors import (
+    FLOAT_DTYPES,
+    Values,
+    as_tensor,
+    can_broadcast,
+    can_expand,
+    get_working_dtype,
+    move_to,
+)
 
 type Extreme = Literal["max", "min"]
 type Parameter = float | Tensor
@@ -42,7 +47,7 @@ def as_gumbel_arguments(
     x = move_to(x, _get_accelerator(x, mu, beta) or x.device, get_working_dtype(dtype))
     mu, beta = _as_parameters(mu, beta, x)
     shapes = [p.shape for p in (mu, beta) if isinstance(p, Tensor)]
-    if shapes and not _can_broadcast(x.shape, *shapes):
+    if not all(can_broadcast(*pair) for pair in combinations([x.shape, *shapes], 2)):
         listed = ", ".join(str(tuple(shape)) for shape in (x.shape, *shapes))
         raise ValueError(f"{name}, mu and beta do not broadcast: {listed}")
     return x, mu, beta, dtype
@@ -59,10 +64,7 @@ def as_template(
     """Return a tensor with the metadata of the draws, and `mu` and `beta` checked."""
     sizes = shape if isinstance(shape, Iterable) else [shape]
     shape = tuple(as_integer(size, "shape", minimum=0) for size in sizes)
-    if dtype is not None and not (
-        isinstance(dtype, torch.dtype) and dtype.is_floating_point
-    ):
-        raise TypeError(f"dtype must be a torch float dtype, not {dtype!r}")
+    check_float_dtype(dtype)
     if device is None:
         device = _get_accelerator(mu, beta) or getattr(generator, "device", None)
     dtype = dtype or _get_common_dtype(mu, beta)
@@ -77,13 +79,7 @@ def as_noise_parameters(
     """Return `mu` and `beta` checked, for one draw for each element of `like`."""
     mu, beta = _as_parameters(mu, beta, like)
     for name, values in (("mu", mu), ("beta", beta)):
-        if isinstance(values, Tensor) and (
-            values.ndim > like.ndim
-            or any(
-                is_known(m != n) and is_known(m != 1)
-                for m, n in zip(values.shape[::-1], like.shape[::-1], strict=False)
-            )
-        ):
+        if isinstance(values, Tensor) and not can_expand(values.shape, like.shape):
             raise ValueError(
                 f"{name} of shape {tuple(values.shape)} does not broadcast to shape "
                 f"{tuple(like.shape)}: each draw needs its own noise"
@@ -135,41 +131,3 @@ def _get_accelerator(*arguments: Values) -> torch.device | None:
     """Return the first device other than the CPU."""
     devices = [x.device for x in arguments if isinstance(x, Tensor) and not x.is_cpu]
     return devices[0] if devices else None
-
-
-def _can_broadcast(*shapes: Sequence[int]) -> bool:
-    return not any(
-        is_known(m != n) and is_known(m != 1) and is_known(n != 1)
-        for first, second in itertools.combinations(shapes, 2)
-        for m, n in zip(reversed(first), reversed(second), strict=False)
-    )
-
-
-def remove_row_shift(mu: Values, dim: int) -> Values:
-    """Subtract each row's maximum from `mu`. `dim` counts from the end."""
-    if isinstance(mu, (int, float)) and abs(mu) < math.inf:
-        return 0
-    mu = as_tensor(mu, "mu", torch.float64)
-    check_finite(mu, "mu")
-    return mu - (mu.amax(dim, keepdim=True) if mu.ndim >= -dim else mu).detach()
-
-
-def detach_endpoints(y: Tensor) -> Tensor:
-    """Return `y` with no gradient at 0 and 1, where the quantile is infinite."""
-    return torch.where((y == 0) | (y == 1), y.detach(), y) if needs_grad(y) else y
-
-
-def unstandardize(t: Tensor, mu: Parameter, beta: Parameter) -> Tensor:
-    """x = mu + beta t, with an infinite t kept out of the gradient of beta."""
-    if not needs_grad(beta):
-        return mu + beta * t
-    infinite = t.isinf()
-    return torch.where(infinite, t, mu + beta * t.masked_fill(infinite, 0))
-
-
-def standardize(x: Tensor, mu: Parameter, beta: Parameter) -> Tensor:
-    """t = (x - mu) / beta, with an infinite x kept out of the gradient of beta."""
-    if not needs_grad(beta):
-        return (x - mu) / beta
-    infinite = x.isinf()
-    return torch.where(infinite, x, (x.masked_fill(infinite, 0) - mu) / beta)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .._compat import is_known
 from .checks import get_value_range, raise_if_any
 from .keys import as_words
-from .tensors import Values, move_to
+from .tensors import Values, can_broadcast, move_to
 
 
 def as_indices(indices: Values, logits: Tensor) -> Tensor:
@@ -34,10 +33,7 @@ def broadcast_rows(indices: Tensor, logits: Tensor, dim: int) -> tuple[Tensor, T
     shapes = [_replace_size(x.shape, dim, 1) for x in (indices, logits)]
     if not torch.compiler.is_compiling() and shapes[0] == shapes[1]:
         return indices, logits
-    if any(
-        is_known(m != n) and is_known(m != 1) and is_known(n != 1)
-        for m, n in zip(shapes[0][::-1], shapes[1][::-1], strict=False)
-    ):
+    if not can_broadcast(*shapes):
         raise ValueError(
             f"the rows of indices {tuple(indices.shape)} and logits "
             f"{tuple(logits.shape)} must broadcast on every axis but dim={dim}"

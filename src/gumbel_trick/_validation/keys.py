@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._compat import is_known
-from .parameters import as_integer
+from .parameters import as_integer, check_float_dtype
 from .tensors import Values
 
 
@@ -55,11 +55,8 @@ def as_token_ids(token_ids: Values, vocab_size: int) -> Tensor:
 
 def as_noise_dtype(dtype: torch.dtype | None) -> torch.dtype:
     """Return a float dtype, by default torch's."""
-    if dtype is None:
-        return torch.get_default_dtype()
-    if not (isinstance(dtype, torch.dtype) and dtype.is_floating_point):
-        raise TypeError(f"dtype must be a torch float dtype, not {dtype!r}")
-    return dtype
+    check_float_dtype(dtype)
+    return dtype or torch.get_default_dtype()
 
 
 def _convert(values: Any, name: str) -> Tensor:

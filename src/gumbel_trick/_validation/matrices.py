@@ -2,11 +2,8 @@
 
 from torch import Tensor
 
-from .._backend.dtypes import cast, get_working_dtype
 from .._compat import is_known
-from .._sinkhorn.matching import compute_support_mask
-from .checks import raise_if_any
-from .logits import as_logits, check_rows, raises_on_invalid, shift_logits
+from .logits import as_logits
 from .parameters import Tau, as_tau
 from .tensors import Values, as_tensor
 
@@ -31,19 +28,3 @@ def as_matrix_tau(tau: Values, logits: Tensor) -> Tau:
                 f"with one value for each matrix, not {shape}"
             )
     return as_tau(tau, logits, -1)
-
-
-def center_matrices(logits: Tensor) -> Tensor:
-    """Check the matrices, and return logits of the same distribution, ready for noise.
-
-    Entries that are in no perfect matching become -inf, and invalid matrices NaN.
-    """
-    if not check_rows(logits, -1):
-        return cast(logits, get_working_dtype(logits.dtype))
-    h = shift_logits(logits, -1)
-    mask = compute_support_mask(h)
-    if raises_on_invalid(logits):
-        problem = "of the batch of logits has masks that leave no perfect matching"
-        raise_if_any(mask[..., 0, 0].isnan(), None, problem)
-    # A large constant in a column would round the noise away, as one in a row would.
-    return shift_logits(h + mask, -2)

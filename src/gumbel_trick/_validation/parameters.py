@@ -1,27 +1,28 @@
-"""Scalar arguments, and a sampler's temperature, noise and generator."""
+"""Scalar arguments, and a sampler's temperature and noise."""
 
 import math
 import operator
-import weakref
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .._backend.dtypes import get_working_dtype
-from .._compat import get_backward_pass_id, is_known
+from .._compat import is_known
 from .checks import check_positive, check_range
-from .tensors import Values, as_tensor, move_to, shapes_differ
+from .tensors import (
+    Values,
+    as_tensor,
+    can_expand,
+    get_working_dtype,
+    move_to,
+    shapes_differ,
+)
 
 type Tau = float | Tensor
 
 NOISE_LIMIT = 1e9
 # Outside these ranges, (h + g) / tau could overflow or 1 / tau could round to 0.
 _FLOAT32_TAU_RANGE, _FLOAT64_TAU_RANGE = (1e-29, 1e37), (1e-299, 1e307)
-# The backward pass in which each generator was first used, or -1 if in none.
-_FIRST_USES: weakref.WeakKeyDictionary[torch.Generator, int] = (
-    weakref.WeakKeyDictionary()
-)
 
 
 def as_integer(value: Any, name: str, minimum: int | None = None) -> int:
@@ -46,9 +47,16 @@ def as_positive(value: Values, name: str) -> float:
 
 
 def check_flag(value: object, name: str) -> None:
-    """Raise unless `value` is True or False."""
-    if value not in (True, False):
+    """Raise unless `value` is True or False, or None, which torch reads as False."""
+    if value not in (False, True, None):
         raise TypeError(f"{name} must be True or False, not {value!r}")
+
+
+def check_float_dtype(dtype: object) -> None:
+    """Raise unless `dtype` is None or a torch float dtype."""
+    is_float = isinstance(dtype, torch.dtype) and dtype.is_floating_point
+    if dtype is not None and not is_float:
+        raise TypeError(f"dtype must be a torch float dtype, not {dtype!r}")
 
 
 def as_tau(tau: Values, logits: Tensor, dim: int | None) -> Tau:
@@ -73,10 +81,7 @@ def as_tau(tau: Values, logits: Tensor, dim: int | None) -> Tau:
     row_shape = list(logits.shape)
     if dim is not None:
         row_shape[dim] = 1
-    if tau.ndim != logits.ndim or any(
-        is_known(actual != expected) and is_known(actual != 1)
-        for actual, expected in zip(tau.shape, row_shape, strict=True)
-    ):
+    if tau.ndim != logits.ndim or not can_expand(tau.shape, row_shape):
         raise ValueError(
             f"tau of shape {tuple(given_shape)} does not fit logits of shape "
             f"{tuple(logits.shape)}. Give one number, or give a tau for each row the "
@@ -98,25 +103,3 @@ def as_noise(noise: Values, logits: Tensor, generator: object) -> Tensor:
         )
     check_range(noise, "noise", -NOISE_LIMIT, NOISE_LIMIT, "finite and within ±1e9")
     return noise
-
-
-def check_generator(generator: object, device: torch.device) -> None:
-    """Raise unless `generator` is None, or can give a correct draw on `device`."""
-    if generator is None:
-        return
-    if not isinstance(generator, torch.Generator):
-        raise TypeError(
-            f"generator must be a torch.Generator, not {type(generator).__name__}; "
-            "for a seed, pass torch.Generator().manual_seed(seed)"
-        )
-    if device.type not in (generator.device.type, "meta"):
-        raise ValueError(f"generator is on {generator.device}, the draw on {device}")
-    # Checkpointing recomputes a block inside the backward pass, and restores only the
-    # global generator. An older generator would give that pass a different sample.
-    backward_pass = get_backward_pass_id()
-    if _FIRST_USES.setdefault(generator, backward_pass) != backward_pass != -1:
-        raise RuntimeError(
-            "generator was created outside a checkpointed block, so recomputation "
-            "would draw a different sample and give a wrong gradient. Create it inside "
-            "the block, pass noise= drawn outside, or use the global generator"
-        )

@@ -114,6 +114,16 @@ def cast_bool_to_numeric(values: Any) -> Any:
     return array.astype(np.float64) if is_mixed or array.dtype == bool else values
 
 
+def get_working_dtype(dtype: torch.dtype) -> torch.dtype:
+    """Return float32 or float64: half precision cannot hold a logit plus noise."""
+    return dtype if dtype is torch.float64 else torch.float32
+
+
+def cast(tensor: Tensor, dtype: torch.dtype) -> Tensor:
+    """Return `tensor.to(dtype)`, without the call's cost if the dtype matches."""
+    return tensor if tensor.dtype is dtype else tensor.to(dtype)
+
+
 def move_to(tensor: Tensor, device: torch.device, dtype: torch.dtype) -> Tensor:
     """Return `tensor.to(device, dtype)`, without waiting for an accelerator."""
     return tensor.to(dtype).to(device, non_blocking=device.type != "cpu")
@@ -125,6 +135,22 @@ def shapes_differ(first: Sequence[int], second: Sequence[int]) -> bool:
         return first != second
     return len(first) != len(second) or any(
         is_known(a != b) for a, b in zip(first, second, strict=True)
+    )
+
+
+def can_broadcast(first: Sequence[int], second: Sequence[int]) -> bool:
+    """Return False if the two shapes are known not to broadcast."""
+    return not any(
+        is_known(m != n) and is_known(m != 1) and is_known(n != 1)
+        for m, n in zip(first[::-1], second[::-1], strict=False)
+    )
+
+
+def can_expand(shape: Sequence[int], target: Sequence[int]) -> bool:
+    """Return False if `shape` is known not to broadcast to `target`."""
+    return len(shape) <= len(target) and not any(
+        is_known(m != n) and is_known(m != 1)
+        for m, n in zip(shape[::-1], target[::-1], strict=False)
     )
 
 
@@ -140,10 +166,7 @@ def align_operands(
         x if x.ndim >= other.ndim else x[(None,) * (other.ndim - x.ndim)]
         for x, other in ((first, second), (second, first))
     )
-    if is_known(a.shape[dim] != b.shape[dim]) or any(
-        is_known(m != n) and is_known(m != 1) and is_known(n != 1)
-        for m, n in zip(a.shape, b.shape, strict=True)
-    ):
+    if is_known(a.shape[dim] != b.shape[dim]) or not can_broadcast(a.shape, b.shape):
         raise ValueError(
             f"{first_name} {tuple(first.shape)} and {name} {tuple(second.shape)} must "
             f"broadcast, with the same classes on dim={dim}"
@@ -158,7 +181,8 @@ def normalize_dim(dim: int, tensor: Tensor) -> int:
 
 def as_straight_through_pair(hard: Values, soft: Values) -> tuple[Tensor, Tensor]:
     """Return both as tensors, with `hard` detached and converted to match `soft`."""
-    soft = as_tensor(soft, "soft")
+    if not (isinstance(soft, Tensor) and soft.dtype in FLOAT_DTYPES):
+        soft = as_tensor(soft, "soft")
     if not isinstance(hard, Tensor) or hard.dtype is not soft.dtype:
         hard = as_tensor(cast_bool_to_numeric(hard), "hard", soft.dtype).to(soft.dtype)
     if shapes_differ(hard.shape, soft.shape):

@@ -3,14 +3,8 @@
 import torch
 from torch import Tensor
 
-from .._validation import (
-    Loss,
-    Values,
-    as_logits,
-    check_loss_is_per_sample,
-    normalize_dim,
-)
-from .._validation.losses import evaluate_loss_in_float64
+from .._validation import Loss, Values, as_logits, normalize_dim
+from .losses import check_loss_is_per_sample, evaluate_loss_in_float64
 from .outcomes import (
     MAX_ENTRIES,
     MAX_OUTCOMES,

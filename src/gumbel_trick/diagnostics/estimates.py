@@ -6,22 +6,20 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from .._ops.masks import center_logits
 from .._validation import (
     Loss,
     Values,
     as_integer,
     as_logits,
     as_positive,
-    center_logits,
-    check_loss_is_per_sample,
     normalize_dim,
-    split_indices,
 )
-from .._validation.losses import evaluate_loss_in_float64
 from ..rao import gumbel_rao
 from ..score_function import reinforce
 from ..second_order import reinmax
 from ..temperature import gumbel_softmax
+from .losses import check_loss_is_per_sample, evaluate_loss_in_float64, split_indices
 from .outcomes import compute_log_probabilities
 
 Sampler = Callable[..., Tensor]

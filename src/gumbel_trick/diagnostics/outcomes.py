@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from .._validation import center_logits, split_indices
+from .._ops.masks import center_logits
+from .losses import split_indices
 
 MAX_OUTCOMES = 2**20
 MAX_ENTRIES = 2**28

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._validation import Loss
-from .._validation.losses import evaluate_loss_in_float64
+from .losses import evaluate_loss_in_float64
 from .outcomes import (
     OutcomeBlocks,
     can_enumerate,

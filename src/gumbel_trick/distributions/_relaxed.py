@@ -19,7 +19,7 @@ from .._validation import (
     get_working_dtype,
     raise_if_any,
 )
-from .._validation.tensors import move_to
+from .._validation.tensors import can_broadcast, move_to
 from ._base import LogitDistribution
 
 
@@ -99,10 +99,8 @@ def _broadcast_temperature(
     shape = tuple(tau.shape)
     if event_dim and tau.ndim == h.ndim - 1 > 0 and is_known(shape[-1] != 1):
         tau = tau.unsqueeze(-1)  # One for each row, without the class axis.
-    sizes = list(zip(tau.shape[::-1], h.shape[::-1], strict=False))
-    if (event_dim and tau.ndim and is_known(tau.shape[-1] != 1)) or any(
-        is_known(m != n) and is_known(m != 1) and is_known(n != 1) for m, n in sizes
-    ):
+    varies_by_class = event_dim and tau.ndim and is_known(tau.shape[-1] != 1)
+    if varies_by_class or not can_broadcast(tau.shape, h.shape):
         raise ValueError(
             f"temperature of shape {shape} must broadcast with the batch shape "
             f"{tuple(h.shape[: h.ndim - event_dim])}"

@@ -9,19 +9,19 @@ from torch import Tensor
 from torch.distributions import constraints
 from torch.nn.functional import softplus
 
-from .._backend.dispatch import dispatch
-from .._straight_through import straight_through
+from .._ops.masks import prepare_log_odds
+from .._ops.noise import add_logistic_noise
+from .._ops.softmax import divide_by_tau
 from .._validation import (
     Tau,
     Values,
-    as_log_odds,
     cast,
     check_probability,
     get_working_dtype,
     is_within,
 )
-from ..binary import compute_hard_bernoulli
-from ..sampling import standard_gumbel
+from ..binary import compute_step
+from ..surrogate import straight_through
 from ._relaxed import (
     RelaxedDistribution,
     compute_log_probs,
@@ -29,11 +29,6 @@ from ._relaxed import (
     recover_log,
 )
 from ._sample import attach_unconstrained, get_unconstrained
-
-
-def compute_logit_sample(h: Tensor, noise: Tensor, tau: Tau, dim: None) -> Tensor:
-    """x = logit y = (h + g1 - g2) / tau, where `noise` is g1 - g2."""
-    return (h + noise) / tau
 
 
 def compute_logistic_log_pdf(t: Tensor) -> Tensor:
@@ -89,7 +84,7 @@ class RelaxedBernoulli(RelaxedDistribution):
     ) -> None:
         parameter = get_parameter(probs, logits)
         if logits is not None:
-            h = cast(as_log_odds(parameter), get_working_dtype(parameter.dtype))
+            h = prepare_log_odds(parameter)
         else:
             check_probability(parameter, "probs")
             p = cast(parameter, get_working_dtype(parameter.dtype))
@@ -116,12 +111,11 @@ class RelaxedBernoulli(RelaxedDistribution):
     ) -> Tensor:
         """Draw differentiable samples, with the noise that `gumbel_sigmoid` draws."""
         h = self._expand_logits(sample_shape)
-        noise = standard_gumbel(h, generator) - standard_gumbel(h, generator)
-        tau = self._align_tau(h)
-        x = dispatch(compute_logit_sample, h, noise, None, tau, center=False)
+        s = add_logistic_noise(h, generator)
+        x = divide_by_tau(s, self._align_tau(h), None)  # x = logit y
         y = cast(x.sigmoid(), self._dtype)
         if self.hard:
-            return straight_through(compute_hard_bernoulli(h, noise, None), y)
+            return straight_through(compute_step(s), y)
         return attach_unconstrained(y, x, "logit")
 
     def log_prob(self, value: Values) -> Tensor:

@@ -2,27 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.distributions import constraints
 
-from .._backend.dispatch import dispatch, map_rows
-from .._backend.formula import StraightThrough
-from .._validation import (
-    Values,
-    as_logits,
-    cast,
-    center_logits,
-    is_within,
-    raise_if_any,
-    zero_masks,
-)
-from ..concrete import compute_log_sample, log_density
-from ..sampling import get_gumbel_noise
-from ..temperature import compute_hard_sample, compute_soft_sample
+from .._compat import needs_grad
+from .._ops.argmax import one_hot_argmax
+from .._ops.masks import center_logits, zero_masks
+from .._ops.noise import add_noise
+from .._ops.softmax import tempered_softmax
+from .._validation import Values, as_logits, cast, is_within, raise_if_any
+from ..concrete import log_density
+from ..log_sample import compute_log_sample
+from ..surrogate import straight_through
 from ._relaxed import (
     RelaxedDistribution,
     compute_log_probs,
@@ -110,12 +104,13 @@ class RelaxedOneHotCategorical(RelaxedDistribution):
     ) -> Tensor:
         """Draw differentiable samples, with the noise that `gumbel_softmax` draws."""
         h = self._expand_logits(sample_shape)
-        g, tau = get_gumbel_noise(h, generator), self._align_tau(h)
+        s, tau = add_noise(h, generator), self._align_tau(h)
         if self.hard:
-            pair = StraightThrough(compute_hard_sample, compute_soft_sample)
-            return cast(dispatch(pair, h, g, -1, tau, center=False), self._dtype)
-        formula = partial(compute_log_sample, floor=torch.finfo(h.dtype).min / 2)
-        log_y = dispatch(formula, h, g, -1, tau, center=False)
+            z = one_hot_argmax(s, -1)
+            if needs_grad(s, tau):
+                z = straight_through(z, tempered_softmax(s, tau, -1))
+            return cast(z, self._dtype)
+        log_y = compute_log_sample(s, tau, -1, h.dtype)
         return attach_unconstrained(cast(log_y.exp(), self._dtype), log_y, "log")
 
     def log_prob(self, value: Values) -> Tensor:
@@ -143,9 +138,9 @@ class RelaxedOneHotCategorical(RelaxedDistribution):
         one = h.new_ones([1] * h.ndim)
         tau, K = one * self._align_tau(h), one * h.shape[-1]
         if not has_masks:
-            return map_rows(compute_simplex_log_density, -1, log_y, h, tau, K)[..., 0]
+            return compute_simplex_log_density(log_y, h, tau, K, -1)[..., 0]
         is_masked = h == -math.inf
         K = K - is_masked.sum(-1, keepdim=True)
-        result = map_rows(compute_simplex_log_density, -1, zero_masks(log_y), h, tau, K)
+        result = compute_simplex_log_density(zero_masks(log_y), h, tau, K, -1)
         is_impossible = (is_masked != (log_y == -math.inf)).any(-1)
         return result[..., 0] + torch.where(is_impossible, -math.inf, 0.0)

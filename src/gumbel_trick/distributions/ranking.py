@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.distributions import constraints
 
-from .._validation import Values, as_k, as_logits, cast, center_logits
+from .._ops.masks import center_logits
+from .._validation import Values, as_k, as_logits, cast
 from .._validation.indices import as_indices
-from .._validation.logits import check_rows
 from ..plackett_luce import top_k_log_prob
 from ..top_k import gumbel_top_k
 from ._base import LogitDistribution
@@ -54,7 +54,7 @@ class PlackettLuce(LogitDistribution):
         self, logits: Values, k: int | None = None, validate_args: bool | None = None
     ) -> None:
         logits = as_logits(logits)
-        check_rows(logits, -1)
+        center_logits(logits.detach(), -1)  # Raises on an invalid row.
         self.k = as_k(logits.shape[-1] if k is None else k, logits, -1)
         super().__init__(logits, [self.k], validate_args)
 

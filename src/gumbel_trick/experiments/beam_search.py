@@ -6,11 +6,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .._validation import Values, as_integer, center_logits
+from .._ops.masks import center_logits
+from .._ops.noise import draw_gumbel
+from .._validation import Values, as_integer
 from .._validation.keys import as_words
 from ..argmax import gumbel_max
 from ..posterior import truncate_gumbel
-from ..sampling import standard_gumbel
 from .speculative import LanguageModel
 
 
@@ -27,7 +28,7 @@ def perturb_children(
 ) -> Tensor:
     """Draw log p + g for each child, given that the maximum is `s_parent`."""
     w = gumbel_max(log_p, generator=generator)[..., None]
-    s = log_p + standard_gumbel(log_p, generator)
+    s = log_p + draw_gumbel(log_p, generator)
     return truncate_gumbel(s, s_parent).scatter(-1, w, s_parent)
 
 
@@ -64,7 +65,7 @@ def sample_sequences(
         raise ValueError("prompt must be a sequence of token ids, not one number")
     tokens = tokens[..., None, :]
     log_p = tokens.new_zeros(tokens.shape[:-1], dtype=torch.float64)
-    beam = Beam(tokens, log_p, standard_gumbel(log_p, generator))
+    beam = Beam(tokens, log_p, draw_gumbel(log_p, generator))
     for _ in range(length):
         beam = _extend_beam(model, beam, k, generator)
     s = beam.perturbed_log_probs

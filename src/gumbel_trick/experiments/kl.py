@@ -10,7 +10,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..concrete import categorical_kl, log_concrete_log_prob
+from ..concrete import log_concrete_log_prob
+from ..divergence import categorical_kl
 
 type KLTerm = Callable[[Tensor, Tensor, float], Tensor]
 

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from .._validation import Values, as_integer, as_positive, check_flag
-from ..concrete import categorical_kl, log_gumbel_softmax
+from ..divergence import categorical_kl
+from ..log_sample import log_gumbel_softmax
 from ..temperature import gumbel_softmax
 from ._tables import ColumnNames, align_columns, as_data, get_column_names, split_rows
 from ._training import (

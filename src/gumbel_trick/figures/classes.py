@@ -8,7 +8,8 @@ from typing import Any
 import torch
 import traitlets
 
-from .._validation import as_logits, as_tensor, replace_masks
+from .._ops.masks import replace_masks
+from .._validation import as_logits, as_tensor
 from ..argmax import gumbel_max
 from ._runtime.traits import IntegerSetting, Setting, SettingError
 from ._runtime.widget import Figure

@@ -9,7 +9,7 @@ from torch import Tensor
 from ..argmax import gumbel_max
 from ..diagnostics.enumeration import exact_gradient
 from ..diagnostics.estimates import REINFORCE, SAMPLERS, gradient_estimates
-from ..rao import scores_given_winner
+from ..rao import perturb_given_argmax
 from ..sampling import sample_gumbel
 from ._runtime.packing import pack_tensor
 from ._runtime.traits import ChoiceSetting, FloatSetting
@@ -100,7 +100,7 @@ class GradientFigure(Figure):
             "pointCount": _POINT_COUNT,
             "taus": _TAUS,
             "sampleCounts": _SAMPLE_COUNTS,
-            "perturbedLogits": pack_tensor(scores_given_winner(log_p, winners, g, -1)),
+            "perturbedLogits": pack_tensor(perturb_given_argmax(log_p, winners, g, -1)),
             "winners": pack_tensor(
                 gumbel_max(log_p.expand(_INDEX_POOL_SIZE, 3), generator=generator),
                 bits=8,

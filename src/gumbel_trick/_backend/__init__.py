@@ -1,1 +1,0 @@
-"""Run a sampler's formula: the dispatch, its drivers and the noise sources."""
