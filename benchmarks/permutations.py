@@ -54,11 +54,11 @@ def count_iterations(h: Tensor, g: Tensor, tau: float) -> int:
     POT's own stopping rule uses another norm, and is tested every tenth iteration.
     """
     y = ((h + g).double() / tau).exp().numpy()
-    for count in range(1, MAX_ITERATION_COUNT):
+    for iteration_count in range(1, MAX_ITERATION_COUNT):
         y /= y.sum(1, keepdims=True)
         y /= y.sum(2, keepdims=True)
         if np.abs(y.sum(1) - 1).max() <= TOLERANCE:
-            return count
+            return iteration_count
     return MAX_ITERATION_COUNT
 
 
@@ -70,15 +70,15 @@ def measure_error(y: Tensor) -> float:
 def print_case(shape: tuple[int, ...], tau: float) -> None:
     h, g = torch.randn(shape), sample_gumbel(shape)
     iteration_count = count_iterations(h, g, tau)
-    ours = partial(gumbel_sinkhorn, h, tau, noise=g)
+    sample = partial(gumbel_sinkhorn, h, tau, noise=g)
     peer = partial(run_pot, h, g, tau, iteration_count)
     start = time.perf_counter()
     peer_result = peer()
     peer_seconds = time.perf_counter() - start
     if peer_seconds > SINGLE_RUN_SECONDS:
-        (seconds,) = time_interleaved([ours], 0.5)
+        (seconds,) = time_interleaved([sample], 0.5)
     else:
-        seconds, peer_seconds = time_interleaved([ours, peer], 0.5)
+        seconds, peer_seconds = time_interleaved([sample, peer], 0.5)
     prefix = "over " if iteration_count == MAX_ITERATION_COUNT else ""
     print_row(
         " × ".join(map(str, shape)),
@@ -86,7 +86,7 @@ def print_case(shape: tuple[int, ...], tau: float) -> None:
         format_duration(seconds),
         format_duration(peer_seconds),
         f"{prefix}{peer_seconds / seconds:.1f}×",
-        f"{measure_error(ours()):.0e}",
+        f"{measure_error(sample()):.0e}",
         f"{measure_error(peer_result):.0e}",
     )
 

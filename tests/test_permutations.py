@@ -1,7 +1,10 @@
-"""`gumbel_sinkhorn`, with SciPy, POT and enumeration as oracles."""
+"""`gumbel_sinkhorn`, with SciPy and enumeration as oracles."""
 
 import itertools
 import math
+import subprocess
+import sys
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -143,6 +146,97 @@ def test_large_offsets_do_not_round_noise_away(offset_shape):
     offsets = torch.tensor([1e8, 0, -1e8, 0]).view(offset_shape).expand(4, 4)
     expected = gumbel_sinkhorn(torch.zeros(4, 4), noise=g)
     assert_close(gumbel_sinkhorn(offsets, noise=g), expected)
+
+
+def test_large_column_constant_keeps_the_other_entries():
+    h, g = torch.tensor([[1e8, 0, 0], [1e8, 3, 0], [1e8, 0, 3]]), torch.zeros(3, 3)
+    for logits in h, h.T:
+        diagonal = gumbel_sinkhorn(logits, noise=g).diagonal()
+        assert diagonal.tolist() == pytest.approx([0.673, 0.797, 0.797], abs=1e-3)
+
+
+def compute_exact_samples(h, g):
+    """Return the soft and hard samples, by enumeration in rational arithmetic.
+
+    An entry whose best matching is 200 below the optimum is given weight 0.
+    """
+    n = len(h)
+    s = np.vectorize(Fraction)(h.double()) + np.vectorize(Fraction)(g.double())
+    totals = {p: s[range(n), p].sum() for p in itertools.permutations(range(n))}
+    optimum = max(totals, key=totals.get)
+    y = np.zeros((n, n))
+    near_optimal = [p for p in totals if totals[p] > totals[optimum] - 200]
+    for p in near_optimal:
+        y[range(n), p] = 1
+    # Shift each connected block along a spanning tree, until all its entries are small.
+    a, b = {}, {}
+    for root in range(n):
+        a.setdefault(root, 0)
+        for i, j in np.argwhere(y).tolist() * n:
+            if i in a:
+                b.setdefault(j, s[i, j] - a[i])
+            elif j in b:
+                a[i] = s[i, j] - b[j]
+    for i, j in np.argwhere(y).tolist():
+        y[i, j] = math.exp(float(s[i, j] - a[i] - b[j]))
+    for axis in [0, 1] * 1000:
+        y /= y.sum(axis, keepdims=True)
+    return torch.from_numpy(y).to(h.dtype), torch.eye(n, dtype=h.dtype)[list(optimum)]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize("operation", ["add", "assign"])
+@pytest.mark.parametrize("seed", range(12))
+def test_large_constants_match_rational_arithmetic(seed, operation, dtype):
+    rng = np.random.default_rng(seed)
+    h, g = randn(2, 5, 5, seed=seed, dtype=dtype)
+    for view in h, h.T:
+        for index in rng.choice(5, rng.integers(1, 3), replace=False):
+            constant = rng.choice([-4e8, -1e8, 1e8, 3e12, 1e20, 1e30])
+            view[index] = constant + (view[index] if operation == "add" else 0)
+    tolerance = 1e-5 if dtype is torch.float32 else 1e-10
+    for hard, expected in zip([False, True], compute_exact_samples(h, g), strict=True):
+        actual = gumbel_sinkhorn(h, hard=hard, noise=g)
+        assert_close(actual, expected, atol=tolerance, rtol=0)
+        actual = gumbel_sinkhorn(h.T, hard=hard, noise=g.T)
+        assert_close(actual.T, expected, atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("constant", [1e8, 1e30, 3e38])
+@pytest.mark.parametrize("tau", [1e-29, 1.0])
+def test_large_entry_leaves_other_block_and_gradients_unchanged(tau, constant):
+    h, g = create_inputs(4, 4)
+    tau = torch.tensor(tau, requires_grad=True)
+    offsets = torch.zeros(4, 4)
+    offsets[0, 0], offsets[1, 2] = constant, -INF
+    actual = gumbel_sinkhorn(h + offsets, tau, noise=g)[1:, 1:]
+    expected = gumbel_sinkhorn((h + offsets)[1:, 1:], tau, noise=g[1:, 1:])
+    assert_close(actual, expected)
+    assert_close(compute_gradients(actual, h, tau), compute_gradients(expected, h, tau))
+
+
+@pytest.mark.parametrize("mask", [-INF, -1e9])
+def test_permuted_triangular_mask_leaves_one_matching(mask):
+    h, g = create_inputs(200, 200)
+    h = h.masked_fill(torch.ones(200, 200).triu(1) > 0, mask)
+    rows, columns = randn(2, 200, seed=1).argsort()
+    expected = torch.eye(200)[rows][:, columns]
+    assert torch.equal(gumbel_sinkhorn(h[rows][:, columns], noise=g), expected)
+
+
+def test_sparse_newton_step_matches_the_dense_one(monkeypatch):
+    h, g = create_inputs(2, 256, 256, dtype=torch.float64)
+    h = h.masked_fill((torch.arange(256)[:, None] - torch.arange(256)).abs() > 1, -INF)
+    actual = gumbel_sinkhorn(h, noise=g)
+    assert measure_sum_error(actual) <= 1.1e-12
+    monkeypatch.setattr(matrix_scaling, "_SPARSE_DENSITY", 0)
+    assert_close(actual, gumbel_sinkhorn(h, noise=g), atol=1e-10, rtol=0)
+
+
+@pytest.mark.slow
+def test_package_import_does_not_import_scipy():
+    code = "import sys, gumbel_trick; assert 'scipy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_hard_distribution_is_that_of_entrywise_noise():

@@ -3,21 +3,16 @@
 import torch
 from torch import Tensor
 
-from ._compat import fx_leaf
+from ._backend.noise import draw_noise
+from ._compat import fx_leaf, needs_grad
+from ._sinkhorn.centering import center_matrices
 from ._sinkhorn.gradient import sinkhorn
 from ._sinkhorn.matching import find_best_matching
+from ._straight_through import straight_through
 from ._validation import Tau, Values, check_flag
+from ._validation.logits import zero_masks
 from ._validation.matrices import as_matrix_tau, as_square_logits
-
-
-def compute_soft_permutation(h: Tensor, g: Tensor, tau: Tau) -> Tensor:
-    """y = exp((h + g) / tau), scaled so that each row and each column sums to 1."""
-    return sinkhorn((h + g) / tau)
-
-
-def compute_hard_permutation(h: Tensor, g: Tensor) -> Tensor:
-    """z = the permutation matrix that maximises sum(z * (h + g))."""
-    return find_best_matching(h + g)
+from .sampling import get_gumbel_noise
 
 
 @fx_leaf
@@ -44,6 +39,7 @@ def gumbel_sinkhorn(
         logits: Shape (..., n, n). Entry (i, j) is the logit of matching row i to
             column j. A mask, as in :func:`gumbel_softmax`, forbids that pair. A pair
             that the masks exclude from every perfect matching has weight exactly 0.
+            A constant in a row or a column, unless it is a mask, has no effect.
         tau: The temperature: a positive number, or a tensor (it may be learnable)
             with one value, or one for each matrix and the shape (..., 1, 1).
         hard: Return the best matching of logits + g as an exact permutation matrix,
@@ -73,4 +69,29 @@ def gumbel_sinkhorn(
     logits = as_square_logits(logits)
     tau = as_matrix_tau(tau, logits)
     check_flag(hard, "hard")
-    raise NotImplementedError
+
+    # Shifting a row or a column keeps the result. Without it, a large constant would
+    # round away the other logits and the noise.
+    h = center_matrices(logits)
+    g = get_noise(logits, generator, noise)
+    s = h + g
+    if hard and not needs_grad(s, tau):
+        return find_best_matching(s).to(logits.dtype)
+    y = sinkhorn(divide_by_tau(s, tau, dim=None))
+    if hard:
+        y = straight_through(find_best_matching(s), y)
+    return y.to(logits.dtype)
+
+
+def get_noise(
+    like: Tensor, generator: torch.Generator | None, noise: Values | None
+) -> Tensor:
+    """Return `noise` after validation, or new Gumbel noise of the shape of `like`."""
+    return draw_noise(get_gumbel_noise(like, generator, noise), like)
+
+
+def divide_by_tau(s: Tensor, tau: Tau, dim: int | None) -> Tensor:
+    """Return s / tau, with no contribution from -inf to the gradient of `tau`."""
+    if not (isinstance(tau, Tensor) and needs_grad(tau)):
+        return s / tau
+    return torch.addcmul(s, zero_masks(s), tau.detach() / tau - 1) / tau.detach()

@@ -1,55 +1,45 @@
 """The Sinkhorn operator, with its gradient by implicit differentiation."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from .._compat import needs_grad, supports_float64
-from .matrix_operator import define_matrix_operator
 from .matrix_scaling import scale_matrices
 
 # The Laplacian is singular, as adding a constant to b and removing it from a changes
 # nothing. This ridge changes the product by about its own size.
 _RIDGE = 1e-13
 
-_scale_matrices = define_matrix_operator("scale_matrices", scale_matrices)
-
 
 def sinkhorn(x: Tensor) -> Tensor:
     """Return exp(x), with rows and columns scaled so that each sums to 1."""
-    y = _scale_matrices(x)
+    y = scale_matrices(x)
     if not needs_grad(x):
         return y
     # The compiler rejects a function that defines forward-mode differentiation.
     is_compiling = torch.compiler.is_compiling()
     function: Any = _ImplicitGradient if is_compiling else _ImplicitGradientWithJvp
-    result: Tensor = function.apply(x, y)
-    return result
+    return cast(Tensor, function.apply(x, y))
 
 
-def compute_sinkhorn_vjp(v: Tensor, y: Tensor) -> Tensor:
+def _multiply_by_jacobian(v: Tensor, result: Tensor) -> Tensor:
     """y (v - a - b), with a for each row and b for each column that give zero sums."""
+    device = result.device if supports_float64(result.device) else "cpu"
+    v, y = v.to(device).double(), result.to(device).double()
+    y = y / y.sum(-1, keepdim=True)  # Corrects float32's rounding.
     laplacian = -y.mT @ y
     laplacian = laplacian + torch.diag_embed(_RIDGE - laplacian.sum(-1))
     centered = v - (y * v).sum(-1, keepdim=True)
     column_sums = (y * centered).sum(-2).unsqueeze(-1)
     b = torch.linalg.solve_ex(laplacian, column_sums)[0]
     product: Tensor = y * (centered + y @ b - b.mT)
-    return product
-
-
-def _multiply_by_jacobian(v: Tensor, y: Tensor) -> Tensor:
-    """Run `compute_sinkhorn_vjp` in float64. The Jacobian is symmetric."""
-    device = y.device if supports_float64(y.device) else "cpu"
-    weights = y.to(device).double()
-    weights = weights / weights.sum(-1, keepdim=True)  # Corrects float32's rounding.
-    product = compute_sinkhorn_vjp(v.to(device).double(), weights)
-    return product.to(y.dtype).to(y.device)
+    return product.to(result.dtype).to(result.device)
 
 
 class _ImplicitGradient(torch.autograd.Function):
-    """Return `y`, the solution for `x`, with its gradient in `x`."""
+    """Return `y`, the solution for `x`, with its symmetric Jacobian in `x`."""
 
     generate_vmap_rule = True
 

@@ -1,31 +1,25 @@
-"""Run a NumPy solver on square matrices, as one operator that torch can trace.
-
-A solver loops until its values meet a condition, which no traced graph can record.
-"""
+"""Wrap a NumPy solver as one operator, since torch cannot trace its loops."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import torch
 from torch import Tensor
 
 from .._compat import is_plain_eager
 
-type Array = npt.NDArray[Any]
+type Array = np.ndarray[Any, Any]
 
 
-def define_matrix_operator(
-    name: str, solve: Callable[[Array], Array]
-) -> Callable[[Tensor], Tensor]:
+def define_operator(solve: Callable[[Array], Array]) -> Callable[[Tensor], Tensor]:
     """Return `solve` as a function of tensors (..., n, n), with no gradient.
 
-    `solve` maps an array (batch, n, n) to another, and must not modify its input.
+    `solve` maps an array (batch, n, n) to another, and may overwrite its input.
     It never receives a matrix that holds NaN: the result for that matrix is all NaN.
     """
 
-    def run(matrices: Tensor) -> Tensor:
+    def run_solver(matrices: Tensor) -> Tensor:
         batch = matrices.numpy(force=True).reshape(-1, *matrices.shape[-2:])
         is_valid = ~np.isnan(batch).any((1, 2))
         result = np.full(batch.shape, np.nan, batch.dtype)
@@ -34,17 +28,18 @@ def define_matrix_operator(
                 result[is_valid] = solve(batch[is_valid])
         return torch.from_numpy(result.reshape(matrices.shape)).to(matrices.device)
 
-    operator = torch.library.custom_op(f"gumbel_trick::{name}", run, mutates_args=())
+    name = f"gumbel_trick::{solve.__name__.lstrip('_')}"
+    operator = torch.library.custom_op(name, run_solver, mutates_args=())
     operator.register_fake(lambda matrices: matrices.new_empty(matrices.shape))
     operator.register_vmap(
         lambda _, in_dims, matrices: (operator(matrices.movedim(in_dims[0], 0)), 0)
     )
 
-    def call(matrices: Tensor) -> Tensor:
+    def call_operator(matrices: Tensor) -> Tensor:
         # An operator's first call imports the compiler, which takes a second.
         if is_plain_eager() and type(matrices) is Tensor and not matrices.is_meta:
-            return run(matrices)
+            return run_solver(matrices)
         result: Tensor = operator(matrices.detach())
         return result
 
-    return call
+    return call_operator

@@ -1,13 +1,14 @@
 """Scale exp(x) to a doubly stochastic matrix, for arrays of shape (batch, n, n).
 
 With y = softmax(x + b) along each row, the column sums of y are 1 at the minimum of
-the convex function F(b) = sum(logsumexp(x + b)) - sum(b). Sinkhorn's iteration is a
-cheap way towards it, but stalls at low temperatures. Newton's method finishes.
+the convex function F(b) = sum(logsumexp(x + b)) - sum(b). Sinkhorn's iteration is
+cheap but converges slowly at low temperatures, so Newton's method follows it.
 """
 
 import numpy as np
 
-from .matrix_operator import Array
+from .matching import reduce_scores
+from .matrix_operator import Array, define_operator
 
 #: The largest error in a column sum, by the dtype of x.
 TOLERANCES = {"float32": 1e-6, "float64": 1e-12}
@@ -19,28 +20,29 @@ _INITIAL_RANGE = 32.0
 _SCALING_FACTOR = 4.0
 _COARSE_TOLERANCE = 0.05
 _SINKHORN_ITERATION_COUNT = 12
-# One Newton step costs about as much as one Sinkhorn step for each of these many rows.
-_ROWS_PER_SINKHORN_STEP = 64
+_ROWS_PER_SINKHORN_STEP = 64  # A Newton step costs about n / 64 Sinkhorn steps.
+_SPARSE_MIN_ROWS, _SPARSE_DENSITY = 256, 0.02  # Where a sparse solve is faster.
 _DAMPING = 0.01
 _STEP_SIZES = 2.0 ** np.arange(-10, 1)
 _MAX_SHIFT = 50.0
-# Smaller weights are rounded up to exp(-300), because subnormal products are slow.
-_MIN_LOG_WEIGHT = -300.0
+_MIN_LOG_WEIGHT = -300.0  # Smaller weights would give slow subnormal products.
 
 
+@define_operator
 def scale_matrices(x: Array) -> Array:
-    """Return exp(x + a + b), with row shifts a and column shifts b that give unit sums.
-
-    Each entry of `x` must be -inf or belong to a perfect matching of finite entries.
-
-    Raises:
-        RuntimeError: If the sums do not reach the tolerance.
-    """
+    """Return y. Each finite entry of `x` must belong to a perfect matching."""
     tolerance = TOLERANCES[x.dtype.name]
     x = x.astype(np.float64)
     x -= x.max(2, keepdims=True)
     x -= x.max(1, keepdims=True)
     ranges = -x.min((1, 2), where=x > -np.inf, initial=-_INITIAL_RANGE)
+    # Tau scaling multiplies rounding errors by the range. After `reduce_scores`, an
+    # entry below -max_range has weight 0, so clamping it keeps the result.
+    max_range = 1024.0 * x.shape[1]
+    if (is_wide := ranges > max_range).any():
+        reduced = reduce_scores(x[is_wide]).clip(-max_range)
+        x[is_wide] = np.where(x[is_wide] > -np.inf, reduced, -np.inf)
+        ranges[is_wide] = max_range
     stage_counts = np.ceil(np.log(ranges / _INITIAL_RANGE) / np.log(_SCALING_FACTOR))
     x *= _SCALING_FACTOR ** -stage_counts[:, None, None]
     for stage in range(int(stage_counts.max()), 0, -1):
@@ -56,10 +58,9 @@ def _minimize(x: Array, tolerance: float) -> tuple[Array, Array]:
     batch_size, n, _ = x.shape
     log_result, result = np.empty_like(x), np.empty_like(x)
     active = np.arange(batch_size)
-    ones = np.ones(n)
     for step in range(MAX_STEP_COUNT):
         y = _normalize_rows(x)
-        residuals = 1 - ones @ y
+        residuals = 1 - np.ones(n) @ y
         errors = np.abs(residuals).max(1)
         is_converged = errors <= tolerance
         if is_converged.any():  # No matrix's result depends on the rest of the batch.
@@ -70,8 +71,8 @@ def _minimize(x: Array, tolerance: float) -> tuple[Array, Array]:
             active, x, y, residuals, errors = (
                 array[~is_converged] for array in (active, x, y, residuals, errors)
             )
-        if step <= n // _ROWS_PER_SINKHORN_STEP:
-            x += _compute_sinkhorn_shifts(y)
+        if 2**step <= 1 + n // _ROWS_PER_SINKHORN_STEP:
+            x += _compute_sinkhorn_shifts(y, _SINKHORN_ITERATION_COUNT * 2**step)
         else:
             x += _compute_newton_shifts(y, residuals, _DAMPING * errors)
     raise RuntimeError(
@@ -91,23 +92,28 @@ def _normalize_rows(x: Array) -> Array:
     return y
 
 
-def _compute_sinkhorn_shifts(y: Array) -> Array:
+def _compute_sinkhorn_shifts(y: Array, iteration_count: int) -> Array:
     """Return the column shifts from normalising columns and rows in turn."""
-    transposed = y.swapaxes(1, 2)
-    column_scales = 1 / (transposed @ np.ones((y.shape[1], 1)))
-    for _ in range(_SINKHORN_ITERATION_COUNT):
-        row_scales = np.reciprocal(y @ column_scales)
-        column_scales = np.reciprocal(transposed @ row_scales)
-    shifts: Array = np.log(column_scales).swapaxes(1, 2)
-    return shifts
+    column_scales: Array = 1 / (y.mT @ np.ones((y.shape[1], 1)))
+    for _ in range(iteration_count):
+        column_scales = 1 / (y.mT @ (1 / (y @ column_scales)))
+    return np.log(column_scales).mT
 
 
 def _compute_newton_shifts(y: Array, residuals: Array, damping: Array) -> Array:
     """Return the column shifts of a damped Newton step on F, with a line search."""
     batch_size, n, _ = y.shape
-    hessian = -(y.swapaxes(1, 2) @ y)
-    hessian.reshape(batch_size, -1)[:, :: n + 1] += 1 - residuals + damping[:, None]
-    direction = np.linalg.solve(hessian, residuals[:, :, None])
+    diagonal = 1 - residuals + damping[:, None]
+    if n >= _SPARSE_MIN_ROWS and (is_nonzero := y > 1e-100).mean() < _SPARSE_DENSITY:
+        from scipy.sparse import block_diag, coo_array, diags_array, linalg
+
+        w = block_diag([coo_array(matrix) for matrix in y * is_nonzero], "csr")
+        hessian = diags_array(diagonal.ravel()) - w.T @ w
+        direction = linalg.spsolve(hessian, residuals.ravel()).reshape(-1, n, 1)
+    else:
+        hessian = -(y.mT @ y)
+        hessian.reshape(batch_size, -1)[:, :: n + 1] += diagonal
+        direction = np.linalg.solve(hessian, residuals[:, :, None])
     direction -= direction.min(1, keepdims=True)
     direction /= np.maximum(1, direction.max(1, keepdims=True) / _MAX_SHIFT)
     candidates = direction * _STEP_SIZES

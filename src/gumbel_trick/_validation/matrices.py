@@ -3,7 +3,8 @@
 from torch import Tensor
 
 from .._compat import is_known
-from .logits import as_logits
+from .checks import raise_if_any
+from .logits import as_logits, raises_on_invalid
 from .parameters import Tau, as_tau
 from .tensors import Values, as_tensor
 
@@ -28,3 +29,10 @@ def as_matrix_tau(tau: Values, logits: Tensor) -> Tau:
                 f"with one value for each matrix, not {shape}"
             )
     return as_tau(tau, logits, -1)
+
+
+def check_matchings(h: Tensor, logits: Tensor) -> None:
+    """Raise if `h`, the centered `logits`, has a NaN matrix and errors are enabled."""
+    if raises_on_invalid(logits):
+        problem = "of the batch of logits has masks that leave no perfect matching"
+        raise_if_any(h[..., 0, 0].isnan(), None, problem)
