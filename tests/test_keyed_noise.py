@@ -15,12 +15,12 @@ from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
 from gumbel_trick import gumbel_max, gumbel_softmax, sample_keyed_gumbel
-from gumbel_trick._backend.thresholds import (
-    KEYED_BLOCK_NUMEL,
-    PHILOX_ARRAY_MAX_CLASSES,
-    PHILOX_ARRAY_MIN_ROWS,
-)
 from gumbel_trick._philox import keyed_bits
+from gumbel_trick._philox.keyed_bits import (
+    ARRAY_MAX_CLASSES,
+    ARRAY_MIN_ROWS,
+    CHUNK_NUMEL,
+)
 from gumbel_trick.keyed_noise import compute_keyed_gumbel
 
 pytestmark = ignore_torch_warnings
@@ -46,11 +46,11 @@ def compute_documented_noise(key, num_classes):
     while len(words) < 4 or len(words) % 2:
         words.append(0)
 
-    def read_stream(count):
+    def read_stream(word_count):
         a, b, c, d = np.array(words[:4], np.uint64)
         counter = np.array([0, len(key), c, d], np.uint64)
         philox = np.random.Philox(key=np.array([a, b]), counter=counter)
-        return philox.random_raw(count).tolist()
+        return philox.random_raw(word_count).tolist()
 
     while len(words) > 4:
         words = read_stream(2) + words[4:]
@@ -86,16 +86,12 @@ def test_every_path_follows_the_documented_format(key, num_classes):
     assert bits[0].equal(keyed_bits.compute_bits_at(keys, indices))
 
 
-@pytest.mark.parametrize(
-    "row_count", [PHILOX_ARRAY_MIN_ROWS - 1, PHILOX_ARRAY_MIN_ROWS]
-)
-@pytest.mark.parametrize(
-    "count", [5, PHILOX_ARRAY_MAX_CLASSES, PHILOX_ARRAY_MAX_CLASSES + 1]
-)
-def test_cpu_paths_equal_the_torch_formula(row_count, count):
-    keys, indices = make_keys(row_count, 7), torch.arange(row_count) % count
-    expected = keyed_bits.compute_leading_bits(keys, count)
-    assert keyed_bits._draw_bits(keys, count).equal(expected)
+@pytest.mark.parametrize("row_count", [ARRAY_MIN_ROWS - 1, ARRAY_MIN_ROWS])
+@pytest.mark.parametrize("class_count", [5, ARRAY_MAX_CLASSES, ARRAY_MAX_CLASSES + 1])
+def test_cpu_paths_equal_the_torch_formula(row_count, class_count):
+    keys, indices = make_keys(row_count, 7), torch.arange(row_count) % class_count
+    expected = keyed_bits.compute_leading_bits(keys, class_count)
+    assert keyed_bits._draw_bits(keys, class_count).equal(expected)
     actual = keyed_bits.compute_bits_at(keys, indices)
     assert actual.equal(expected[range(row_count), indices])
 
@@ -107,9 +103,7 @@ def test_one_value_of_a_huge_vocabulary_is_computed_alone():
     assert first != second
 
 
-@pytest.mark.parametrize(
-    "row_count", [3, KEYED_BLOCK_NUMEL // 100, KEYED_BLOCK_NUMEL // 100 + 1]
-)
+@pytest.mark.parametrize("row_count", [3, CHUNK_NUMEL // 100, CHUNK_NUMEL // 100 + 1])
 def test_noise_ignores_batch_vocabulary_size_and_global_state(row_count):
     keys, state = make_keys(row_count, 5), torch.get_rng_state()
     batch = sample_keyed_gumbel(keys, 100)
@@ -221,11 +215,11 @@ def export(module, keys, strict=False):
 
 
 def wrap_in_meta_default(module, _):
-    def run(keys):
+    def call_in_context(keys):
         with torch.device("meta"):
             return module(keys)
 
-    return run
+    return call_in_context
 
 
 EAGER_MODES = {

@@ -48,7 +48,7 @@ def sample_keyed_gumbel(
     """
     keys, dtype = as_keys(keys), as_noise_dtype(dtype)
     num_classes = as_integer(num_classes, "num_classes", minimum=1)
-    g = draw_keyed_noise(transform_uniform, keys, num_classes, get_working_dtype(dtype))
+    g = draw_keyed_noise(keys, num_classes, get_working_dtype(dtype))
     return cast(g, dtype)
 
 
