@@ -1,7 +1,9 @@
 import itertools
 import math
+from functools import partial
 
 import mpmath
+import numpy as np
 import pytest
 import torch
 from goodness_of_fit import P, make_generator, passes_chi_square_test
@@ -83,6 +85,88 @@ def test_gradients_match_finite_differences(indices, offset):
     assert torch.autograd.gradcheck(lambda h: top_k_log_prob(indices, h), logits)
 
 
+def compute_exact_derivatives(indices, logits):
+    """Return derivatives 1 to 3, from the cumulants of each step's one-hot vector."""
+    n = len(logits)
+    first, second, third = (np.zeros((n,) * order, object) for order in (1, 2, 3))
+    with mpmath.workdps(80):
+        weights = np.array([mpmath.exp(x) if x > -1e9 else 0 for x in logits], object)
+        for index in (index for index in indices if index >= 0):
+            p = weights / weights.sum()
+            deviations = np.eye(n) - p
+            first += deviations[index]
+            for probability, d in zip(p, deviations, strict=True):
+                second -= np.outer(d, d) * probability
+                third -= np.multiply.outer(np.outer(d, d), d) * probability
+            weights[index] = 0
+    return [torch.from_numpy(x.astype(float)) for x in (first, second, third)]
+
+
+@ignore_torch_warnings
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize("differentiate", [torch.func.jacrev, torch.func.jacfwd])
+@pytest.mark.parametrize(
+    ("indices", "logits"),
+    [
+        ([1, 0, -1], [0, 1, 2]),
+        ([-1, -1], [0, 1, 2]),
+        ([2, 1, 0], [0, 1, 2]),
+        ([2, 1, 0], [0, 1, 40]),
+        ([0, 1, 2], [-31, -30, 31]),
+        ([2, 1], [-31, -31, 31]),
+        ([0], [-31, 31, 31]),
+        ([1], [0, 0, -math.inf]),
+        ([0, 2, -1], [0, -math.inf, 1]),
+        ([2, 0], [0, -1e9, 1000]),
+        ([0, 1, 2], [0, 1, 1000]),
+        ([0, 1, 3, 2], [1e8, 1e8, 0, 1]),
+        ([2, 0, 1], [1e30, 1e30, -1e8, 1]),
+        ([0], [50]),
+    ],
+    ids=str,
+)
+def test_three_derivatives_match_mpmath(indices, logits, differentiate, dtype):
+    h, indices = torch.tensor(logits, dtype=dtype), torch.tensor(indices)
+    function = partial(top_k_log_prob, indices)
+    tolerance = 20 * torch.finfo(dtype).eps
+    for expected in compute_exact_derivatives(indices.tolist(), h.tolist()):
+        function = differentiate(function)
+        assert_close(function(h).double(), expected, atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("indices", [[0, 0], [1, 0], [0, 2, 1], [2, 2, -1]])
+@pytest.mark.parametrize("mask", [-math.inf, -1e9])
+def test_impossible_draw_has_a_zero_hessian(indices, mask):
+    function, h = partial(top_k_log_prob, indices), torch.tensor([0, mask, 1])
+    assert not torch.autograd.functional.hessian(function, h).any()
+
+
+@pytest.mark.parametrize("scale", [1, 300])
+def test_long_ranking_matches_high_precision_arithmetic(scale):
+    logits = scale * randn(70)
+    indices = gumbel_top_k(logits / scale, 70, generator=make_generator()).tolist()
+    expected = pytest.approx(compute_reference(indices, logits.tolist()), rel=1e-6)
+    assert float(top_k_log_prob(indices, logits)) == expected
+
+
+@pytest.mark.slow
+@ignore_torch_warnings
+def test_compiled_graph_is_shared_between_values_of_k():
+    graphs = []
+
+    def record_graph(graph, _):
+        graphs.append(graph)
+        return graph
+
+    torch.compiler.reset()
+    function = torch.compile(top_k_log_prob, fullgraph=True, backend=record_graph)
+    logits = randn(3, 12)
+    for k in range(1, 13):
+        indices = gumbel_top_k(logits, k, generator=make_generator())
+        assert_close(function(indices, logits), top_k_log_prob(indices, logits))
+    assert len(graphs) <= 2
+
+
 @pytest.mark.parametrize("mask", [-math.inf, -1e9])
 def test_padding_adds_nothing(mask):
     logits = torch.tensor([[mask, 1, mask, 0], [mask, mask, 5, mask]])
@@ -147,8 +231,7 @@ def test_invalid_row_and_its_gradient_are_nan_in_float16(row):
     assert grad.isnan().tolist() == [[False] * 3, [True] * 3]
 
 
-def test_accelerator_is_not_read_by_the_host(monkeypatch):
-    monkeypatch.setattr("gumbel_trick.plackett_luce.supports_float64", lambda _: False)
+def test_accelerator_is_not_read_by_the_host():
     with SimulatedAccelerator() as accelerator:
         result = top_k_log_prob([2, 1, -1], P.log().to(DEVICE))
         assert accelerator.host_reads == []

@@ -6,8 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from ._compat import fx_leaf, is_known, needs_grad, supports_float64
-from ._ops.masks import MODERATE_LIMIT, replace_masks
+from ._compat import fx_leaf, is_known, needs_grad
 from ._validation import (
     MASK_LEVELS,
     Values,
@@ -22,80 +21,100 @@ from ._validation import (
 )
 from ._validation.indices import are_classes, as_indices, broadcast_rows, check_classes
 
+# A logit of weight 0 beside any unmasked one. Unlike -inf, it keeps derivatives finite.
+_FLOOR = -(2.0**64)
+# Above this k, float32 would give two draws the same multiple of `_FLOOR`.
 _MAX_FLOAT32_COUNT = 2**24
 
 
-def compute_log_prob(h: Tensor, indices: Tensor, dim: int) -> Tensor:
+def compute_log_prob(h: Tensor, indices: Tensor) -> Tensor:
     """-sum_i log(1 + R_i / exp(h_(w_i))), where R_i sums exp(h) over the classes left.
 
     R_i adds the later draws to the classes never drawn. Subtracting the earlier draws
-    from the total would cancel when they hold nearly all of it.
+    from the total would cancel when they hold nearly all of it. `h` must be moderate,
+    with the classes on the last axis.
     """
-    chosen, others = h.gather(dim, indices), h.exp().scatter(dim, indices, 0.0)
-    terms = _list_remaining(chosen.exp(), others.sum(dim, keepdim=True), dim)
-    R = terms.cumsum(dim).flip(dim)
-    log_prob = -torch.log1p(R * torch.exp(-chosen)).sum(dim, keepdim=True)
-    # A repeated index leaves more than K - k classes.
-    left_count = others.detach().sign().sum(dim, keepdim=True)
-    has_repeat = left_count > h.shape[dim] - indices.shape[dim]
-    return log_prob.masked_fill(has_repeat, -math.inf)
-
-
-def _list_remaining(chosen: Tensor, rest: Tensor, dim: int) -> Tensor:
-    """Return `rest`, followed by `chosen` from the last draw back to the second."""
-    later = chosen.narrow(dim, 1, chosen.shape[dim] - 1)
-    return torch.cat([rest, later.flip(dim)], dim)
+    undrawn, is_repeat = _overwrite_drawn(h, indices, None)
+    undrawn_sum = _exponentiate_(undrawn).sum(-1)
+    # Derivatives hold powers of R_i / exp(h_(w_i)), which would overflow float32.
+    dtype = torch.float64 if needs_grad(h) else h.dtype
+    drawn = cast(_gather_drawn(h, indices), dtype).exp()
+    R = torch.cat([undrawn_sum[None], drawn[1:].flip(0)]).cumsum(0).flip(0)
+    log_prob = -torch.log1p(R / drawn).sum(0)
+    return log_prob.masked_fill(is_repeat.any(-1), -math.inf)
 
 
 def _compute_in_log_space(
-    h: Tensor, indices: Tensor, is_padding: Tensor | None, dim: int
+    h: Tensor, indices: Tensor, is_padding: Tensor | None
 ) -> Tensor:
     """`compute_log_prob` for masks, padding, and logits whose exp would overflow."""
-    chosen, others = h.gather(dim, indices), h.scatter(dim, indices, -math.inf)
-    is_impossible = (chosen == -math.inf) | _mark_repeats(h, indices, is_padding, dim)
-    best = others.detach().amax(dim, keepdim=True)
-    # The sum is at least 1, unless no class is left.
-    total = (others - best.clamp(min=torch.finfo(h.dtype).min)).exp().sum(dim, True)
-
-    # No shift makes all of (1e8, 1e8, 0, 0) small, so the k steps run in float64.
-    dtype = torch.float64 if supports_float64(h.device) else h.dtype
-    shift = cast(chosen.detach().narrow(dim, 0, 1), dtype).nan_to_num(math.nan, 0, 0)
-    chosen = chosen - shift
-    rest = (best - shift) + torch.threshold(total, 0, 1).log()
+    undrawn, is_repeat = _overwrite_drawn(h, indices, is_padding)
+    undrawn_max = undrawn.detach().amax(-1)
+    undrawn_sum = _exponentiate_(undrawn.sub_(undrawn_max[..., None])).sum(-1)
+    drawn = _gather_drawn(h, indices)
+    is_impossible = is_repeat.movedim(-1, 0) | (drawn == -math.inf)
     if is_padding is not None:
-        chosen = chosen.masked_fill(is_padding, -math.inf)
-    # A finite floor in place of -inf keeps the gradients finite.
-    floor = torch.finfo(dtype).min / 4
-    chosen, rest = (torch.threshold(x, floor, floor) for x in (chosen, rest))
-    log_R = _accumulate_log_sums(_list_remaining(chosen, rest, dim), dim).flip(dim)
-    steps = -softplus(log_R - chosen, threshold=40)
-    if is_padding is not None:
-        steps = steps.masked_fill(is_padding & ~steps.isnan(), 0)
+        is_padding = is_padding.movedim(-1, 0)
         is_impossible = is_impossible & ~is_padding
-    log_prob = steps.sum(dim, keepdim=True)
-    is_impossible = is_impossible.any(dim, keepdim=True) & ~log_prob.isnan()
-    return log_prob.masked_fill(is_impossible, -math.inf)
+        drawn = drawn.masked_fill(is_padding & ~drawn.isnan(), _FLOOR)
+    drawn = torch.threshold(drawn, _FLOOR, _FLOOR)
+    shifts, sums = _sum_suffixes(
+        torch.cat([drawn, undrawn_max[None]])[1:],
+        torch.cat([torch.ones_like(drawn), undrawn_sum[None]])[1:],
+    )
+    # R_i = sums_i exp(shifts_i). Subtract first: at 1e8, the logarithm would be lost.
+    terms = -softplus((shifts - drawn) + sums.log(), threshold=40)
+    log_prob = (terms if is_padding is None else terms * ~is_padding).sum(0)
+    return log_prob.masked_fill(is_impossible.any(0) & ~log_prob.isnan(), -math.inf)
 
 
-def _accumulate_log_sums(x: Tensor, dim: int) -> Tensor:
-    """`x.logcumsumexp(dim)`, whose backward pass fails for unbacked sizes."""
-    length, step = x.shape[dim], 1
-    while step < length:
-        head, tail = x.split([step, length - step], dim)
-        x = torch.cat([head, tail.logaddexp(x.narrow(dim, 0, length - step))], dim)
-        step *= 2
-    return x
+def _gather_drawn(h: Tensor, indices: Tensor) -> Tensor:
+    """Return the drawn logits with shape (k, ...), so that loops run across rows."""
+    return h.gather(-1, indices).movedim(-1, 0).contiguous()
 
 
-def _mark_repeats(
-    h: Tensor, indices: Tensor, is_padding: Tensor | None, dim: int
-) -> Tensor:
-    """Return True at all but one occurrence of each repeated index."""
-    ranks = torch.ones_like(indices).cumsum(dim)
+def _overwrite_drawn(
+    h: Tensor, indices: Tensor, is_padding: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """Return a copy of `h` with at most `_FLOOR` at `indices`, and a repeat mask."""
+    # Each draw writes its own multiple of `_FLOOR`, so a repeat overwrites another's.
+    k = indices.shape[-1]
+    ranks = torch.arange(1, k + 1, dtype=h.dtype, device=h.device)
+    markers = (_FLOOR * ranks).expand_as(indices)
     if is_padding is not None:
-        ranks = ranks.masked_fill(is_padding, 1)  # Padding repeats the first index.
-    table = torch.empty_like(h, dtype=torch.int32).scatter(dim, indices, ranks.int())
-    return table.gather(dim, indices) != ranks
+        markers = markers.masked_fill(is_padding, _FLOOR)  # It repeats the first index.
+    result = h.scatter(-1, indices, markers)
+    return result, result.detach().gather(-1, indices) != markers
+
+
+def _exponentiate_(x: Tensor) -> Tensor:
+    """exp(x) in place. On the CPU, `exp` is many times slower where it underflows."""
+    return x.mul_(1 / math.log(2)).exp2_()
+
+
+def _sum_suffixes(x: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """Return m_i = max_(j>=i) x_j and sum_(j>=i) weights_j exp(x_j - m_i), on axis 0.
+
+    m is a constant and no exponent is positive, so derivatives of every order are
+    finite. The second derivatives of `logcumsumexp` and `logaddexp` can be NaN.
+    """
+    k = length = x.shape[0]
+    if torch.compiler.is_compiling():  # Extra passes add 0, so many k share one graph.
+        length = 16
+        while length < k:
+            length *= length
+    ranks = torch.arange(k, device=x.device)
+    sources = [ranks + 2**power for power in range((length - 1).bit_length())]
+    shifts = x.detach()
+    for source in sources:
+        shifts = shifts.maximum(shifts.index_select(0, source.clamp(max=k - 1)))
+    sums = weights * _exponentiate_(x - shifts)
+    for source in sources:
+        index, is_inside = source.clamp(max=k - 1), source < k
+        scales = _exponentiate_(shifts.index_select(0, index) - shifts)
+        scales = scales.mul_(is_inside.view(-1, *[1] * (x.ndim - 1)).to(x.dtype))
+        sums = torch.addcmul(sums, scales, sums.index_select(0, index))
+    return shifts, sums
 
 
 @fx_leaf
@@ -138,12 +157,16 @@ def top_k_log_prob(indices: Values, logits: Values, *, dim: int = -1) -> Tensor:
     if h is logits and needs_grad(h):
         h = h.clone()  # `gather` saves its input, which the caller may overwrite.
     indices, h = broadcast_rows(indices, cast(h, get_working_dtype(h.dtype)), dim)
-    if is_extreme or is_padding is not None or h.shape[dim] > _MAX_FLOAT32_COUNT:
-        is_padding = None if is_padding is None else is_padding.expand_as(indices)
-        result = _compute_in_log_space(h, indices, is_padding, dim)
+    if is_padding is not None:
+        is_padding = is_padding.expand_as(indices).movedim(dim, -1)
+    h, indices = h.movedim(dim, -1), indices.movedim(dim, -1)
+    if is_known(indices.shape[-1] > _MAX_FLOAT32_COUNT):
+        h = h.double()
+    if is_extreme or is_padding is not None:
+        log_prob = _compute_in_log_space(h, indices, is_padding)
     else:
-        result = compute_log_prob(h, indices, dim)
-    return cast(result.squeeze(dim), logits.dtype)
+        log_prob = compute_log_prob(h, indices)
+    return cast(log_prob, logits.dtype)
 
 
 def _replace_padding(
@@ -162,7 +185,9 @@ def _replace_padding(
 
 def _prepare_extreme_logits(logits: Tensor, dim: int) -> Tensor:
     """`center_logits` with no shift of a valid row, which would round small logits."""
-    best = logits.detach().amax(dim, keepdim=True)
-    is_ordinary = best > MASK_LEVELS[logits.dtype]
-    offset = best.masked_fill(is_ordinary, 0) + (best - best)  # NaN if invalid.
+    row_max = logits.detach().amax(dim, keepdim=True)
+    is_ordinary = row_max > get_mask_level(logits)
+    offset = row_max.masked_fill(is_ordinary, 0) + (
+        row_max - row_max
+    )  # NaN if invalid.
     return replace_masks(logits - offset)
