@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from ._compat import fx_leaf, is_known, needs_grad
+from ._compat import fx_leaf, is_known, is_plain_eager, needs_grad
 from ._validation import (
     MASK_LEVELS,
     Values,
@@ -50,7 +50,7 @@ def _compute_in_log_space(
     """`compute_log_prob` for masks, padding, and logits whose exp would overflow."""
     undrawn, is_repeat = _overwrite_drawn(h, indices, is_padding)
     undrawn_max = undrawn.detach().amax(-1)
-    undrawn_sum = _exponentiate_(undrawn.sub_(undrawn_max[..., None])).sum(-1)
+    undrawn_sum = _exponentiate_(undrawn, undrawn_max[..., None]).sum(-1)
     drawn = _gather_drawn(h, indices)
     is_impossible = is_repeat.movedim(-1, 0) | (drawn == -math.inf)
     if is_padding is not None:
@@ -87,9 +87,12 @@ def _overwrite_drawn(
     return result, result.detach().gather(-1, indices) != markers
 
 
-def _exponentiate_(x: Tensor) -> Tensor:
-    """exp(x) in place. On the CPU, `exp` is many times slower where it underflows."""
-    return x.mul_(1 / math.log(2)).exp2_()
+def _exponentiate_(x: Tensor, shift: Tensor | None = None) -> Tensor:
+    """Return exp(x - shift). It may overwrite `x`."""
+    if not is_plain_eager():  # Selective checkpointing rejects in-place operations.
+        return (x if shift is None else x - shift).exp()
+    # On the CPU, `exp` is many times slower than `exp2` where it underflows.
+    return (x if shift is None else x.sub_(shift)).mul_(1 / math.log(2)).exp2_()
 
 
 def _sum_suffixes(x: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
@@ -111,8 +114,8 @@ def _sum_suffixes(x: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     sums = weights * _exponentiate_(x - shifts)
     for source in sources:
         index, is_inside = source.clamp(max=k - 1), source < k
-        scales = _exponentiate_(shifts.index_select(0, index) - shifts)
-        scales = scales.mul_(is_inside.view(-1, *[1] * (x.ndim - 1)).to(x.dtype))
+        scales = _exponentiate_(shifts.index_select(0, index), shifts)
+        scales = scales * is_inside.view(-1, *[1] * (x.ndim - 1)).to(x.dtype)
         sums = torch.addcmul(sums, scales, sums.index_select(0, index))
     return shifts, sums
 
