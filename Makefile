@@ -29,13 +29,13 @@ lint: $(INSTALL_STAMP)
 	npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
 
 translations: $(INSTALL_STAMP)
-	$(BIN)/python book/_ext/catalogs.py
+	PYTHONPATH=book/_ext $(BIN)/python -m book_editions.catalogs
 
 # Write the pages into notebooks/, which git ignores, and open them.
 # The settings stay in the environment, not in ~/.jupyter.
 lab: export JUPYTER_CONFIG_DIR = $(abspath $(VENV))/etc/jupyter
 lab: $(INSTALL_STAMP)
-	$(BIN)/python book/_ext/lab_notebooks.py
+	PYTHONPATH=book/_ext $(BIN)/python -m book_notebooks.lab_notebooks
 	$(BIN)/jupyter-lab notebooks/index.ipynb
 
 bench: $(addprefix bench-,$(BENCHMARKS))

@@ -22,21 +22,21 @@ sphinx:
     - sphinx_exercise
     - sphinx_proof
   local_extensions:
-    api_links: book/_ext
-    browser_exercises: book/_ext
-    citations: book/_ext
-    editions: book/_ext
-    fold_labels: book/_ext
-    fresh_outputs: book/_ext
-    launch_buttons: book/_ext
-    mathjax_assets: book/_ext
-    notebook_downloads: book/_ext
-    parallel_runs: book/_ext
-    search_index: book/_ext
-    solutions: book/_ext
-    static_outputs: book/_ext
-    theme_assets: book/_ext
-    translated_text: book/_ext
+    book_editions.editions: book/_ext
+    book_editions.translated_text: book/_ext
+    book_exercises.browser_exercises: book/_ext
+    book_exercises.solutions: book/_ext
+    book_notebooks.fresh_outputs: book/_ext
+    book_notebooks.launch_buttons: book/_ext
+    book_notebooks.notebook_downloads: book/_ext
+    book_notebooks.parallel_runs: book/_ext
+    book_notebooks.static_outputs: book/_ext
+    book_search.search_index: book/_ext
+    book_theme.api_links: book/_ext
+    book_theme.citations: book/_ext
+    book_theme.fold_labels: book/_ext
+    book_theme.mathjax_assets: book/_ext
+    book_theme.theme_assets: book/_ext
   config:
     language: en
     html_static_path: [book/_static]

@@ -1,4 +1,4 @@
-// The search dialog, over the index that book/_ext/search_index.py writes.
+// The search dialog, over the index that book/_ext/book_search writes.
 
 import { findTerms } from "./search_terms.js";
 

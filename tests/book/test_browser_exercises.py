@@ -1,6 +1,5 @@
 """The extension, on a one-page book whose notebook has a stored verdict."""
 
-import importlib
 import io
 import json
 import re
@@ -9,6 +8,8 @@ import sys
 import nbformat
 import pytest
 from babel.messages.extract import extract_from_dir
+from book_exercises.pyodide_runtime import RUNTIME_NAME, TARBALL_NAME
+from book_theme.pinned_downloads import download_file
 from built_book import ROOT, parse_html
 from sphinx.application import Sphinx
 from sphinx.errors import ExtensionError
@@ -22,13 +23,7 @@ SOURCE = 'print("</textarea><b>&amp; {key}")'
 
 
 @pytest.fixture
-def runtime(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "book" / "_ext")
-    return importlib.import_module("pyodide_runtime")
-
-
-@pytest.fixture
-def build_page(tmp_path, runtime):
+def build_page(tmp_path):
     """Build with the given settings; return the parsed page and `_static`."""
     markup = check_sampler(lambda h: h.argmax(-1))._repr_html_()
     output = nbformat.v4.new_output("display_data", {"text/html": markup})
@@ -42,7 +37,7 @@ def build_page(tmp_path, runtime):
     nbformat.write(notebook, tmp_path / "index.ipynb")
 
     def build(**settings):
-        settings["extensions"] = ["myst_nb", "browser_exercises"]
+        settings["extensions"] = ["myst_nb", "book_exercises.browser_exercises"]
         settings["nb_execution_mode"] = "off"
         settings["exclude_patterns"] = ["_build"]
         site, warnings = tmp_path / "_build" / "html", io.StringIO()
@@ -68,7 +63,7 @@ def test_without_npm_the_cell_stays_static(build_page, monkeypatch):
 
 
 @pytest.mark.slow
-def test_translated_edition_reuses_outputs_and_runtime(build_page, runtime):
+def test_translated_edition_reuses_outputs_and_runtime(build_page):
     catalog = {
         msgid: "«" + " ".join(re.findall(r"{\w+}", msgid)) + "»"
         for directory in ("book/_ext", "src/gumbel_trick/diagnostics")
@@ -87,22 +82,22 @@ def test_translated_edition_reuses_outputs_and_runtime(build_page, runtime):
         assert not re.search("[A-Za-z]", element.text)
     config = json.loads((static_directory / "exercises" / "config.json").read_text())
     assert config["catalog"] == catalog
-    assert config["runtimeUrl"] == f"../../../_static/{runtime.RUNTIME_NAME}/"
-    assert not (static_directory / runtime.RUNTIME_NAME).exists()
+    assert config["runtimeUrl"] == f"../../../_static/{RUNTIME_NAME}/"
+    assert not (static_directory / RUNTIME_NAME).exists()
 
 
-def test_failed_or_altered_download_is_rejected_and_not_cached(runtime, tmp_path):
-    path = tmp_path / runtime.TARBALL_NAME
+def test_failed_or_altered_download_is_rejected_and_not_cached(tmp_path):
+    path = tmp_path / TARBALL_NAME
     for program, cause in (
         ("raise SystemExit('no network')", "no network"),
         (f"open({path.name!r}, 'w').close()", "SHA-256"),
     ):
         with pytest.raises(ExtensionError, match=cause):
-            runtime.download_file([sys.executable, "-c", program], path, "0" * 64)
+            download_file([sys.executable, "-c", program], path, "0" * 64)
         assert not path.exists()
 
 
-def test_cached_download_is_reused(runtime, tmp_path):
-    path = tmp_path / runtime.TARBALL_NAME
+def test_cached_download_is_reused(tmp_path):
+    path = tmp_path / TARBALL_NAME
     path.touch()
-    assert runtime.download_file([sys.executable, "-c", "1 / 0"], path, "") == path
+    assert download_file([sys.executable, "-c", "1 / 0"], path, "") == path

@@ -1,5 +1,5 @@
 import pytest
-from launch_buttons import format_binder_url, parse_remote
+from book_notebooks.launch_buttons import format_binder_url, parse_remote
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,10 @@
 import re
 import subprocess
 
-import lab_notebooks
 import nbformat
 import pytest
+from book_notebooks import lab_notebooks
+from book_notebooks.plain_markdown import MarkdownConverter
 from built_book import (
     NOTEBOOKS,
     ROOT,
@@ -17,7 +18,6 @@ from built_book import (
     read_page_source,
 )
 from nbformat.v4 import new_code_cell, new_notebook, new_output
-from plain_markdown import MarkdownConverter
 
 MYST_SYNTAX = re.compile(r":::|\{[\w:-]+\}`|```\{|\)=$|^: |\]\([\w-]+\.md", re.M)
 MYST_PAGE = r"""(label)=

@@ -1,9 +1,9 @@
 import json
 
 import pytest
+from book_search.search_aliases import build_aliases
+from book_search.tex_to_text import convert_tex_to_text
 from built_book import get_site_directory
-from search_aliases import build_aliases
-from tex_to_text import convert_tex_to_text
 
 
 @pytest.mark.parametrize(

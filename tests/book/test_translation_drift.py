@@ -5,10 +5,10 @@ import sys
 
 import pytest
 from babel.messages import Catalog
+from book_editions.editions import CATALOG_DIRECTORY
+from book_editions.translation_drift import find_drift
 from built_book import ROOT
-from editions import CATALOG_DIRECTORY
 from sphinx_intl.catalog import dump_po
-from translation_drift import find_drift
 
 SOURCE = (
     "**Watch out.** In 200 million draws of `u`, {count} have $g > 16$, or 0.5%; "
@@ -37,7 +37,7 @@ def check_translation(tmp_path):
 
 def test_catalogs_match_the_english_text(tmp_path):
     # Sphinx runs in its own process, because it changes docutils' global state.
-    code = "import catalogs, pathlib, sys; "
+    code = "import pathlib, sys; from book_editions import catalogs; "
     code += "catalogs.write_templates(pathlib.Path(sys.argv[1]))"
     subprocess.run(
         [sys.executable, "-c", code, tmp_path], cwd=ROOT / "book/_ext", check=True

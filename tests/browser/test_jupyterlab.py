@@ -67,7 +67,8 @@ def lab_url(browser, tmp_path_factory):
     home = tmp_path_factory.mktemp("lab")
     for name in ("book", "_config.yml"):
         (ROOT / name).copy_into(home)
-    subprocess.run([sys.executable, home / "book/_ext/lab_notebooks.py"], check=True)
+    command = [sys.executable, "-m", "book_notebooks.lab_notebooks"]
+    subprocess.run(command, cwd=home / "book/_ext", check=True)
     with run_lab_server(home) as url_template:
         yield url_template.format("notebooks/{}.ipynb")
 

@@ -12,9 +12,10 @@ from typing import Any
 
 import nbformat
 from hatchling.builders.wheel import WheelBuilder
-from plain_notebooks import convert_page
 from sphinx.application import Sphinx
 from sphinx.util import logging
+
+from .plain_notebooks import convert_page
 
 DEFAULT_SITE_URL = "http://localhost:8000"  # The URL of `make serve`.
 INSTALL_CELL = """\

@@ -16,10 +16,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypedDict
 
 from docutils import nodes
-from search_aliases import build_aliases
 from sphinx import addnodes
 from sphinx.application import Sphinx
-from tex_to_text import convert_tex_to_text
+
+from .search_aliases import build_aliases
+from .tex_to_text import convert_tex_to_text
 
 # Prose in a chapter outranks the same words in the glossary or the API.
 CHAPTER_WEIGHT = 2

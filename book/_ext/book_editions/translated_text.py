@@ -6,7 +6,6 @@ from pathlib import Path
 
 from babel.messages.pofile import read_po
 from docutils import nodes
-from editions import CATALOG_DIRECTORY, LANGUAGE, list_translated_pages
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
@@ -15,6 +14,8 @@ from sphinx.transforms import SphinxTransform, i18n
 from sphinx_exercise.nodes import exercise_subtitle
 
 from gumbel_trick.figures import translate_html
+
+from .editions import CATALOG_DIRECTORY, LANGUAGE, list_translated_pages
 
 # The settings whose values are shown to the reader.
 TEXT_SETTINGS = ["html_title", "nb_code_prompt_show", "nb_code_prompt_hide"]

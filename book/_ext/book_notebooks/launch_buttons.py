@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from notebook_downloads import is_notebook
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
 from sphinx.locale import get_translation
+
+from .notebook_downloads import is_notebook
 
 # A URL, which may have a port, or git's scp-like syntax, which cannot.
 REMOTE = re.compile(

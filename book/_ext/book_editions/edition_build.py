@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from editions import EDITION_DIRECTORY, LANGUAGE, list_translated_pages
 from jupyter_book.sphinx import build_sphinx
+
+from .editions import EDITION_DIRECTORY, LANGUAGE, list_translated_pages
 
 GETTEXT_SETTINGS = {"locale_dirs": ["locale"], "gettext_compact": False}
 # Besides its pages, the edition has its own copy of these paths only.

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import nbformat
 import yaml
-from plain_notebooks import MAX_CELL_ID_LENGTH, convert_page
-from reference_markdown import AutodocRenderer, render_bibliography
 
-ROOT = Path(__file__).parents[2]
+from .plain_notebooks import MAX_CELL_ID_LENGTH, convert_page
+from .reference_markdown import AutodocRenderer, render_bibliography
+
+ROOT = Path(__file__).parents[3]
 OUTPUT_DIRECTORY = ROOT / "notebooks"
 
 

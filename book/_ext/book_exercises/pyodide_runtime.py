@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from pinned_downloads import download_file
+from book_theme.pinned_downloads import download_file
 
 PYODIDE_VERSION = "314.0.8"
 NUMPY_VERSION = "2.6.0"

@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
-from pyodide_runtime import RUNTIME_NAME, WHEEL_NAME, install_runtime
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
@@ -26,7 +25,9 @@ from gumbel_trick.diagnostics import numpy_checker
 from gumbel_trick.diagnostics.numpy_checker.messages import _, translate_html
 from gumbel_trick.diagnostics.numpy_checker.verdict import VERDICT_CLASS
 
-ASSET_DIRECTORY = Path(__file__).parents[1] / "_exercises"
+from .pyodide_runtime import RUNTIME_NAME, WHEEL_NAME, install_runtime
+
+ASSET_DIRECTORY = Path(__file__).parents[2] / "_exercises"
 
 LABELS = {
     "editor": _("Python code"),

@@ -78,10 +78,10 @@ def build_edition(app: Sphinx, error: Exception | None) -> None:
     if not list_translated_pages(Path(app.srcdir)):
         return
     # Sphinx's language and docutils' registries are global, so this needs a process.
-    command = [sys.executable, Path(__file__).with_name("edition_build.py")]
+    command = [sys.executable, "-m", "book_editions.edition_build"]
     command += [app.srcdir, app.outdir, app.config.external_toc_path]
     command += ["--warningiserror"] if app.warningiserror else []
-    if subprocess.run(command).returncode:
+    if subprocess.run(command, cwd=Path(__file__).parents[1]).returncode:
         raise ExtensionError(f"the {LANGUAGE} edition did not build")
 
 

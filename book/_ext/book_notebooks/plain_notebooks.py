@@ -6,7 +6,8 @@ from pathlib import Path
 import jupytext
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from plain_markdown import DirectiveRenderer, LinkResolver, MarkdownConverter
+
+from .plain_markdown import DirectiveRenderer, LinkResolver, MarkdownConverter
 
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
 COLLAPSED_KEY = "jp-MarkdownHeadingCollapsed"

@@ -7,10 +7,11 @@ import shutil
 import tarfile
 from pathlib import Path
 
-from pinned_downloads import download_file
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util import logging
+
+from .pinned_downloads import download_file
 
 VERSION = "4.1.3"
 # For each package: its tarball's SHA-256, where it goes, and the paths that pages load.
@@ -41,7 +42,7 @@ MATHJAX_CONFIG = {
     },
     "output": {"font": "mathjax-tex", "linebreaks": {"inline": False}},
 }
-FONT_LICENSE = Path(__file__).parents[1] / "_licenses" / "mathjax-fonts.txt"
+FONT_LICENSE = Path(__file__).parents[2] / "_licenses" / "mathjax-fonts.txt"
 
 
 def use_local_copy(app: Sphinx, config: Config) -> None:

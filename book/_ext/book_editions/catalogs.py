@@ -18,18 +18,19 @@ import jupytext
 import yaml
 from babel.messages import Catalog
 from babel.messages.extract import extract_from_file
-from edition_build import run_sphinx
-from editions import CATALOG_DIRECTORY, LANGUAGE, list_translated_pages
 from sphinx_external_toc.parsing import parse_toc_yaml
 from sphinx_intl import basic
 from sphinx_intl.catalog import dump_po, load_po
-from translation_drift import extract_text, find_drift
 
-ROOT = Path(__file__).parents[2]
+from .edition_build import run_sphinx
+from .editions import CATALOG_DIRECTORY, LANGUAGE, list_translated_pages
+from .translation_drift import extract_text, find_drift
+
+ROOT = Path(__file__).parents[3]
 FIGURE_DIRECTORY = ROOT / "src/gumbel_trick/figures"
 EXERCISE_SOURCES = [
     *sorted(ROOT.glob("src/gumbel_trick/diagnostics/numpy_checker/*.py")),
-    ROOT / "book/_ext/browser_exercises.py",
+    ROOT / "book/_ext/book_exercises/browser_exercises.py",
     ROOT / "book/_exercises/run_cell.py",
 ]
 # The Chinese catalogues of Sphinx and its themes omit or mistranslate these.
@@ -86,7 +87,9 @@ def extract_plot_descriptions(page: str) -> Iterator[str]:
 
 def extract_interface(pages: list[str], sphinx_output: Path) -> Iterator[str]:
     yield from read_messages(sphinx_output / "sphinx.pot")
-    yield from extract_strings("python", [ROOT / "book/_ext/solutions.py"])
+    yield from extract_strings(
+        "python", [ROOT / "book/_ext/book_exercises/solutions.py"]
+    )
     yield from THEME_MESSAGES
     config = yaml.safe_load((ROOT / "_config.yml").read_text())
     yield config["title"]

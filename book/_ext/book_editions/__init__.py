@@ -1,0 +1,1 @@
+"""Build the Chinese edition, and maintain its catalogues."""

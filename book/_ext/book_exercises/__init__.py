@@ -1,0 +1,1 @@
+"""Run the exercises in the browser, and fold their solutions."""

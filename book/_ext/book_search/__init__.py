@@ -1,0 +1,1 @@
+"""Build the index of the search dialog."""

@@ -1,0 +1,1 @@
+"""Adjust the links, markup and assets of every page."""
