@@ -86,6 +86,27 @@ def test_nested_directives_and_forward_references_convert(tmp_path):
     assert converter.convert(MYST_PAGE).replace("> \n", ">\n") == PLAIN_PAGE
 
 
+@pytest.mark.parametrize(
+    ("myst", "expected"),
+    [
+        (
+            "Term\n: Its $a$.\n\nNext\n\n: More.",
+            "- **Term**: Its $a$.\n\n- **Next**: More.",
+        ),
+        ("- Item\n\n  $$\n  a\n  $$", "- Item\n\n  $$ a $$"),
+        ("It is $5.\n\nSee [$a$](#top).", "It is $5.\n\nSee [$a$](page/top)."),
+        (r"\$1,  *a* &amp; `` `b` `` ![c](d.png) <https://example.org>", None),
+        ("````md\n```{epigraph}\n[a](b.md)\n```\n````", None),
+        ("~~~\n{eq}`a`\n~~~", None),
+    ],
+)
+def test_only_myst_syntax_is_converted(tmp_path, myst, expected):
+    path = tmp_path / "page.md"
+    path.write_text(myst)
+    converter = MarkdownConverter(path, lambda *parts: "/".join(parts), {})
+    assert converter.convert(myst) == (expected or myst)
+
+
 def test_role_that_targets_another_page_is_rejected(tmp_path):
     path = tmp_path / "page.md"
     path.write_text("See {eq}`elsewhere`.")

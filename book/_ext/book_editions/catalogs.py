@@ -11,6 +11,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +19,7 @@ import jupytext
 import yaml
 from babel.messages import Catalog
 from babel.messages.extract import extract_from_file
+from book_notebooks.myst_tokens import parse_blocks
 from sphinx_external_toc.parsing import parse_toc_yaml
 from sphinx_intl import basic
 from sphinx_intl.catalog import dump_po, load_po
@@ -68,7 +70,8 @@ def extract_prose(page: str, sphinx_output: Path) -> Iterator[str]:
         has_words = re.search("[A-Za-z]", extract_text(message))
         if has_words and message not in list_captions():
             yield message
-    yield from re.findall(r"\{exercise\} (.+)", (ROOT / f"{page}.md").read_text())
+    tokens = parse_blocks((ROOT / f"{page}.md").read_text(), recursive=True)
+    yield from (each.info for each in tokens if each.tag == "exercise" and each.info)
 
 
 def extract_plot_descriptions(page: str) -> Iterator[str]:
@@ -98,7 +101,8 @@ def extract_interface(pages: list[str], sphinx_output: Path) -> Iterator[str]:
     yield from list_captions()
     for path in sorted(ROOT.glob("book/*.md")):
         if f"book/{path.stem}" not in pages:
-            yield re.search(r"^# (.+)", path.read_text(), re.MULTILINE)[1]
+            pairs = pairwise(parse_blocks(path.read_text()))
+            yield next(title.content for token, title in pairs if token.tag == "h1")
 
 
 def extract_figure_text(pages: list[str]) -> Iterator[str]:

@@ -4,37 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from textwrap import dedent, indent
+from textwrap import indent
 
-# MyST requires a longer fence around a nested directive, so a backreference suffices.
-BLOCK = re.compile(
-    r"^(?P<indent> *)(?P<fence>:{3,}|`{3,})(?:\{(?P<name>[\w:-]+)\})?"
-    r" *(?P<argument>.*)\n"
-    r"(?P<options>(?: *:[\w-]+:.*\n)*)(?P<body>(?s:.*?))^(?P=indent)(?P=fence) *$",
-    re.MULTILINE,
-)
-DISPLAY_MATH = re.compile(r"\$\$(?P<tex>[^$]+)\$\$(?: *\((?P<label>[\w-]+)\))?")
-NUMBERED_DIRECTIVE = re.compile(
-    r"\{(?:prf:(?!proof)|(?=exercise\}))(?P<kind>\w+)\}.*\n"
-    r"(?: *:(?!label)[\w-]+:.*\n)*(?: *:label: *(?P<label>\S+))?"
-)
-INLINE = re.compile(
-    r"\{(?P<role>[\w:]+)\}`(?P<target>[^`]+)`"
-    r"|(?P<code>`[^`]+`)"
-    r"|(?P<math>\$\$[^$]+\$\$(?: *\([\w-]+\))?|\$[^$]+\$)"
-    r"|\]\((?=[\w-]+\.md|#)(?:(?P<page>[\w-]+)\.md)?(?:#(?P<fragment>[^)]+))?\)"
-    r"|^(?P<target_line>\([\w-]+\)=\n)",
-    re.MULTILINE,
-)
-DEFINITION = re.compile(r"^(?P<term>\S.*)\n: +(?P<definition>.*(?:\n  +.*)*)", re.M)
+from markdown_it.token import Token
+
+from .myst_tokens import PARSER, parse_blocks
+
+INTERNAL_URL = re.compile(r"(?:(?P<page>[\w-]+)\.md|(?=#))#?(?P<fragment>.*)")
+NUMBERED_DIRECTIVE = re.compile(r"exercise|prf:(?!proof)\w+")
 ADMONITIONS = {"admonition", "important", "note", "seealso", "tip", "warning"}
 
 type LinkResolver = Callable[[str, str], str]
 type DirectiveRenderer = Callable[[str], str]
-
-
-def quote(title: str, body: str) -> str:
-    return indent(f"**{title}**\n\n{body}", "> ", lambda line: True)
 
 
 class MarkdownConverter:
@@ -56,77 +37,99 @@ class MarkdownConverter:
         self.counts: Counter[str] = Counter()
 
         # A reference may precede its target, so number every label first.
-        text = path.read_text()
-        self.references: dict[str, str] = {}
-        for match in NUMBERED_DIRECTIVE.finditer(text):
-            self.references[match["label"]] = self.allocate_name(match["kind"])
-        labels = filter(None, (match["label"] for match in DISPLAY_MATH.finditer(text)))
-        for index, label in enumerate(labels, start=1):
-            self.references[label] = f"({self.number_prefix}{index})"
+        self.references: dict[str | None, str] = {}
+        for token in parse_blocks(path.read_text(), recursive=True):
+            if token.type == "math_block_label":
+                self.references[token.info] = f"({self.allocate_number('equation')})"
+            elif NUMBERED_DIRECTIVE.fullmatch(token.tag):
+                self.references[token.meta.get("label")] = self.allocate_name(token.tag)
         self.counts.clear()
+
+    def allocate_number(self, kind: str) -> str:
+        self.counts[kind] += 1
+        return f"{self.number_prefix}{self.counts[kind]}"
 
     def allocate_name(self, kind: str) -> str:
         """Return the next name of this ``kind``, such as "Theorem 5.1"."""
-        self.counts[kind] += 1
-        return f"{kind.capitalize()} {self.number_prefix}{self.counts[kind]}"
+        return f"{kind.removeprefix('prf:').title()} {self.allocate_number(kind)}"
 
     def convert(self, text: str) -> str:
-        parts, offset = [], 0
-        for block in BLOCK.finditer(text):
-            parts.append(self.convert_prose(text[offset : block.start()]))
-            parts.append(self.convert_directive(block) if block["name"] else block[0])
-            offset = block.end()
-        parts.append(self.convert_prose(text[offset:]))
-        return re.sub(r"\n{3,}", "\n\n", "".join(parts)).strip()
+        """Replace the source lines of each MyST token, and keep all other lines."""
+        lines = [f"{line}\n" for line in text.split("\n")]
+        for token in parse_blocks(text):
+            start, end = token.map or (0, 0)
+            source = "".join(lines[start:end])
+            prefix = source[: source.find(token.markup)]
+            match token.type:
+                case "inline" if source:
+                    markdown = self.convert_inline(source)
+                case "directive":
+                    markdown = indent(f"\n{self.convert_directive(token)}\n\n", prefix)
+                case "math_block" | "math_block_label":
+                    markdown = f"{prefix}{self.convert_math(token)}\n"
+                case "dt_open":  # With no newline, the term joins its ": definition".
+                    markdown = f"- **{self.convert_inline(lines[start].strip())}**"
+                    end += 1 if lines[start + 1].strip() else 2
+                case "myst_target":
+                    markdown = ""
+                case _:
+                    continue
+            lines[start:end] = [markdown] + [""] * (end - start - 1)
+        return re.sub(r"\n{3,}", "\n\n", "".join(lines)).strip()
 
-    def convert_directive(self, block: re.Match[str]) -> str:
-        name, source = block["name"], dedent(block["body"])
+    def convert_directive(self, token: Token) -> str:
+        name = token.tag
         if name in self.renderers:
-            return self.renderers[name](source)
+            return self.renderers[name](token.content)
         if name == "include":
-            return self.convert((self.path.parent / block["argument"]).read_text())
-        title = self.convert_prose(block["argument"])
-        if numbered := NUMBERED_DIRECTIVE.match(f"{{{name}}}\n"):
-            suffix = f" ({title})" if title else ""
-            title = self.allocate_name(numbered["kind"]) + suffix
-        body = self.convert(source)
-        if numbered or name in ADMONITIONS:
-            markdown = quote(title or name.capitalize(), body)
-        elif name == "prf:proof":
+            return self.convert((self.path.parent / token.info).read_text())
+        title = self.convert_inline(token.info)
+        if is_numbered := NUMBERED_DIRECTIVE.fullmatch(name):
+            title = self.allocate_name(name) + (f" ({title})" if title else "")
+        body = self.convert(token.content)
+        if is_numbered or name in ADMONITIONS:
+            markdown = f"**{title or name.capitalize()}**\n\n{body}"
+            return indent(markdown, "> ", lambda line: True)
+        if name == "prf:proof":
             before = " " if re.match(r"[^\W\d]", body) else "\n\n"
             after = " " if body.endswith(".") else "\n\n"
-            markdown = f"**Proof.**{before}{body}{after}∎"
-        elif name == "dropdown":
-            markdown = (
-                f"<details><summary>\n\n{title}\n\n</summary>\n\n{body}\n\n</details>"
-            )
-        elif name == "solution":
-            markdown = body
-        else:
-            raise ValueError(f"{self.path.name}: no Markdown form for directive {name}")
-        return indent(f"\n{markdown}\n", block["indent"])
+            return f"**Proof.**{before}{body}{after}∎"
+        if name == "dropdown":
+            summary = f"<summary>\n\n{title}\n\n</summary>"
+            return f"<details>{summary}\n\n{body}\n\n</details>"
+        if name == "solution":
+            return body
+        raise ValueError(f"{self.path.name}: no Markdown form for directive {name}")
 
-    def convert_prose(self, text: str) -> str:
-        text = DEFINITION.sub(r"- **\g<term>**: \g<definition>", text)
-        return INLINE.sub(self.convert_inline, text)
+    def convert_inline(self, text: str) -> str:
+        parts = []
+        for token in PARSER.parseInline(text)[0].children:
+            match token.type:
+                case "code_inline":
+                    padding = " " if "`" in token.content else ""
+                    parts += token.markup, padding, token.content, padding, token.markup
+                case "math_inline":
+                    parts.append(self.convert_math(token))
+                case "myst_role":
+                    parts.append(self.convert_role(token.meta["name"], token.content))
+                case "link_open":
+                    parts.append("[")
+                    url = token.attrs["href"]
+                    if link := INTERNAL_URL.fullmatch(url):
+                        page = link["page"] or self.path.stem
+                        url = self.resolve_link(page, link["fragment"])
+                case "link_close":
+                    parts.append(f"]({url})")
+                case _:  # Text, or a backslash escape, whose source is its markup.
+                    parts.append(token.markup or token.content)
+        return "".join(parts)
 
-    def convert_inline(self, match: re.Match[str]) -> str:
-        if match["code"]:
-            return match[0]
-        if match["target_line"]:
-            return ""
-        if match["role"]:
-            return self.convert_role(match["role"], match["target"])
-        if match["math"]:
-            # In a block quote, each further line would put a ">" into the formula.
-            tex = " ".join(match[0].split())
-            display = DISPLAY_MATH.fullmatch(tex)
-            if display and display["label"]:
-                number = self.references[display["label"]].strip("()")
-                return rf"$${display['tex']}\tag{{{number}}} $$"
-            return tex
-        page = match["page"] or self.path.stem
-        return f"]({self.resolve_link(page, match['fragment'] or '')})"
+    def convert_math(self, token: Token) -> str:
+        # In a block quote, each further line would put a ">" into the formula.
+        tex = re.sub(r"\s+", " ", token.content)
+        if token.type == "math_block_label":
+            tex += rf"\tag{{{self.references[token.info].strip('()')}}} "
+        return f"{token.markup}{tex}{token.markup}"
 
     def convert_role(self, role: str, target: str) -> str:
         if explicit := re.fullmatch(r"(.+?) *<[^<>]+>", target, re.DOTALL):

@@ -1,18 +1,19 @@
 """Convert a page of the book to a notebook that needs no JupyterLab extension."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import jupytext
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from .myst_tokens import parse_blocks
 from .plain_markdown import DirectiveRenderer, LinkResolver, MarkdownConverter
 
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
 COLLAPSED_KEY = "jp-MarkdownHeadingCollapsed"
 MAX_CELL_ID_LENGTH = 64
-HEADING_OR_CODE = re.compile(r"^(?:```(?s:.*?)^```|#{1,3} (?P<title>.+))", re.MULTILINE)
 
 
 def slugify(title: str) -> str:
@@ -22,14 +23,16 @@ def slugify(title: str) -> str:
 
 def split_at_headings(markdown: str) -> list[NotebookNode]:
     """Start a cell at each heading. Its id is the heading's slug, for links to use."""
-    headings = [match for match in HEADING_OR_CODE.finditer(markdown) if match["title"]]
-    offsets = [*(heading.start() for heading in headings), len(markdown)]
-    cells = [new_markdown_cell(markdown[: offsets[0]].strip(), id="cell")]
-    for heading, end in zip(headings, offsets[1:], strict=True):
-        cell_id = slugify(heading["title"])[:MAX_CELL_ID_LENGTH] or "cell"
-        cells.append(
-            new_markdown_cell(markdown[heading.start() : end].strip(), id=cell_id)
-        )
+    cell_ids = {0: "cell"}  # The keys are line numbers.
+    for token, title in pairwise(parse_blocks(markdown)):
+        if token.markup in ("#", "##", "###") and token.map and token.level == 0:
+            slug = slugify(title.content)
+            cell_ids[token.map[0]] = slug[:MAX_CELL_ID_LENGTH] or "cell"
+    lines = markdown.split("\n")
+    cells = [
+        new_markdown_cell("\n".join(lines[start:end]).strip(), id=cell_ids[start])
+        for start, end in pairwise([*cell_ids, len(lines)])
+    ]
     return [cell for cell in cells if cell.source]
 
 
