@@ -25,6 +25,7 @@ test-quick: $(INSTALL_STAMP)
 lint: $(INSTALL_STAMP)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy --strict
 	npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
 
