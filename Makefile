@@ -1,14 +1,15 @@
 PYTHON ?= python3
 PORT ?= 8000
+WORKERS ?= 2
 VENV = .venv
 BIN = $(VENV)/bin
 INSTALL_STAMP = $(VENV)/.installed
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses $(WORKERS)
 BINDER_ENV = _build/binder
 BENCHMARKS = sampler accuracy toolkit distributions language permutations \
 	figures exercises training book
 
 .PHONY: serve book test test-quick lint translations lab bench binder clean
-.NOTPARALLEL:
 
 serve: book
 	$(BIN)/python -m http.server $(PORT) --bind 127.0.0.1 --directory _build/html
@@ -16,11 +17,11 @@ serve: book
 book: $(INSTALL_STAMP)
 	$(BIN)/jupyter-book build . --warningiserror
 
-test: $(INSTALL_STAMP)
-	$(BIN)/python -m pytest
+test: book
+	BOOK_SITE=_build/html $(PYTEST)
 
 test-quick: $(INSTALL_STAMP)
-	$(BIN)/python -m pytest -m "not slow" tests/test_*.py tests/backend tests/distributions
+	$(PYTEST) -m "not slow" tests/test_*.py tests/internals tests/distributions
 
 lint: $(INSTALL_STAMP)
 	$(BIN)/ruff check
@@ -39,7 +40,8 @@ lab: $(INSTALL_STAMP)
 	PYTHONPATH=book/_ext $(BIN)/python -m book_notebooks.lab_notebooks
 	$(BIN)/jupyter-lab notebooks/index.ipynb
 
-bench: $(addprefix bench-,$(BENCHMARKS))
+bench:
+	$(MAKE) --jobs 1 $(addprefix bench-,$(BENCHMARKS))
 
 bench-%: benchmarks/%.py $(INSTALL_STAMP)
 	$(BIN)/python -m benchmarks.$*
@@ -65,7 +67,7 @@ clean:
 
 $(INSTALL_STAMP): pyproject.toml requirements.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --requirement requirements.txt
+	$(BIN)/python -m pip install --no-compile --requirement requirements.txt
 	touch $@
 
 $(BINDER_ENV)/.created: binder/environment.yml

@@ -1,13 +1,16 @@
 """The book's pages, and the site built from them once for a whole test run."""
 
 import functools
+import json
 import os
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
 from bs4 import BeautifulSoup
+from filelock import FileLock
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 ROOT = Path(__file__).parents[1]
@@ -37,16 +40,27 @@ def build_book(book, **environment):
     )
 
 
-_build_once = functools.cache(build_book)
+@functools.cache
+def build_site_once():
+    """Return the build's exit status and log. Only a run's first worker builds."""
+    run_id = os.environ.get("PYTEST_XDIST_TESTRUNUID", uuid.uuid4().hex)
+    result_path = ROOT / "_build" / ".test_runs" / f"{run_id}.json"
+    with FileLock(result_path.with_name("lock")):
+        if not result_path.exists():
+            result = build_book(ROOT)
+            result_path.write_text(
+                json.dumps([result.returncode, result.stdout[-3000:]])
+            )
+        return json.loads(result_path.read_text())
 
 
 def get_site_directory():
     """Return ``BOOK_SITE`` if set; otherwise build the site and return its path."""
     if built := os.environ.get("BOOK_SITE"):
         return Path(built).resolve()
-    result = _build_once(ROOT)
-    if result.returncode:
-        pytest.fail(f"the book did not build:\n{result.stdout[-3000:]}", pytrace=False)
+    exit_status, log = build_site_once()
+    if exit_status:
+        pytest.fail(f"the book did not build:\n{log}", pytrace=False)
     return ROOT / "_build" / "html"
 
 
