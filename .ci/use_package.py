@@ -14,6 +14,8 @@ def check_core() -> None:
     assert files("gumbel_trick").joinpath("py.typed").is_file()
     sample = gumbel_trick.gumbel_softmax(torch.zeros(10, 3), tau=0.5, hard=True)
     assert sample.sort().values.tolist() == [[0, 0, 1]] * 10
+    permutation = gumbel_trick.gumbel_sinkhorn(torch.zeros(3, 3), hard=True)
+    assert permutation.sum(0).tolist() == permutation.sum(1).tolist() == [1, 1, 1]
     optional_modules = {"anywidget", "IPython", "ipywidgets", "matplotlib", "sphinx"}
     assert not optional_modules & sys.modules.keys()
     assert bool(find_spec("matplotlib")) == ("figures" in sys.argv)
