@@ -28,7 +28,7 @@ lint: $(INSTALL_STAMP)
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy --strict
-	npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
+	npx --yes @biomejs/biome@2.6.13 check --error-on-warnings
 
 translations: $(INSTALL_STAMP)
 	PYTHONPATH=book/_ext $(BIN)/python -m book_editions.catalogs

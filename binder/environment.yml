@@ -8,6 +8,6 @@ dependencies:
   - pip:
       - jupyterlab==4.7.1
       # Binder comes with an older notebook, which needs an older JupyterLab.
-      - notebook==7.7.0
+      - notebook==7.7.1
       # The front end of the live figures.
       - anywidget==0.11.0
