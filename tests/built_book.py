@@ -72,5 +72,11 @@ def get_page_path(name):
     return get_site_directory() / "book" / f"{name}.html"
 
 
+@functools.cache
+def parse_page(name):
+    """Return a tree that all tests share. Copy it before modifying it."""
+    return parse_html(get_page_path(name))
+
+
 def parse_article(name):
-    return parse_html(get_page_path(name)).select_one("article.bd-article")
+    return parse_page(name).select_one("article.bd-article")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from copy import copy
 from urllib.parse import urljoin
 
 import pytest
@@ -10,7 +11,7 @@ from built_book import (
     TRANSLATED_PAGES,
     get_site_directory,
     parse_article,
-    parse_html,
+    parse_page,
 )
 
 each_translated_page = pytest.mark.parametrize("name", TRANSLATED_PAGES)
@@ -19,11 +20,12 @@ ENGLISH_SENTENCE = re.compile(r"(?:\b[a-z]+,? ){5}[a-z]+")
 
 
 def parse_chinese_page(name):
-    return parse_html(get_site_directory() / f"zh/book/{name}.html")
+    return parse_page(f"../zh/book/{name}")
 
 
 def extract_prose(article):
     """Return the text and the accessible names, without code, output or maths."""
+    article = copy(article)
     labels = [element["aria-label"] for element in article.select("[aria-label]")]
     for element in article.select("pre, code, textarea, .math, .gt-plot"):
         element.clear()
@@ -68,7 +70,7 @@ def test_page_states_its_language_and_that_a_model_translated_it(name):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_english_page_links_to_its_translation_or_says_that_it_has_none(name):
-    page = parse_html(get_site_directory() / f"book/{name}.html")
+    page = parse_page(name)
     [switch] = page.select("a.language-switch")
     is_translated = name in TRANSLATED_PAGES
     target = name if is_translated else "index"

@@ -14,7 +14,7 @@ from built_book import (
     get_page_path,
     get_site_directory,
     parse_article,
-    parse_html,
+    parse_page,
     read_page_source,
 )
 from nbformat.v4 import new_code_cell, new_notebook, new_output
@@ -67,9 +67,8 @@ def get_markdown(notebook):
 
 
 def read_download(page):
-    path = get_page_path(page)
-    link = parse_html(path).select_one("a.btn-download-notebook-button")
-    return nbformat.read(path.parent / link["href"], as_version=4)
+    link = parse_page(page).select_one("a.btn-download-notebook-button")
+    return nbformat.read(get_page_path(page).parent / link["href"], as_version=4)
 
 
 @pytest.fixture(scope="module")

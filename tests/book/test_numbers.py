@@ -1,6 +1,7 @@
 """Each decimal or percentage in the prose is printed by a cell, or is in its code."""
 
 import re
+from copy import copy
 from decimal import Decimal
 
 import pytest
@@ -43,7 +44,7 @@ def find_uncomputed_numbers(page):
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_quoted_numbers_are_computed(name):
-    assert find_uncomputed_numbers(parse_article(name)) == []
+    assert find_uncomputed_numbers(copy(parse_article(name))) == []
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from built_book import (
     get_site_directory,
     parse_article,
     parse_html,
+    parse_page,
     read_page_source,
 )
 
@@ -33,7 +34,7 @@ def test_toc_lists_every_page():
 @pytest.mark.parametrize("name", PAGES + CHINESE_PAGES)
 def test_internal_links_and_anchors_resolve(name):
     path = get_page_path(name)
-    elements = parse_html(path).select("a[href], link[href], [src]")
+    elements = parse_page(name).select("a[href], link[href], [src]")
     links = [urlsplit(each.get("href") or each.get("src", "")) for each in elements]
     internal = {link for link in links if not link.scheme}
     assert internal

@@ -1,11 +1,11 @@
 """Chromium, and pages that fail a test on an error or a request beyond localhost."""
 
 import os
+import re
 import shutil
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
-from urllib.parse import urlsplit
 
 import pytest
 from built_book import get_site_directory
@@ -22,6 +22,8 @@ DISABLED_FEATURES = (
     "PaintHolding,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,MediaRouter,"
     "OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch"
 )
+# Playwright matches a pattern itself; a predicate would pass each request to Python.
+EXTERNAL_URL = re.compile(r"^[a-z]+://(?!/|(localhost|127\.0\.0\.1)(:\d+)?/)")
 # A long timeout prevents false failures on a loaded machine.
 expect.set_options(timeout=30_000)
 
@@ -33,8 +35,10 @@ def browser():
         path = shutil.which("chromium") or playwright.chromium.executable_path
         if not Path(path).exists():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_BROWSER_MESSAGE)
+        # Without a GPU, Chromium would otherwise emulate one in software.
         chromium = playwright.chromium.launch(
-            executable_path=path, args=[f"--disable-features={DISABLED_FEATURES}"]
+            executable_path=path,
+            args=["--disable-gpu", f"--disable-features={DISABLED_FEATURES}"],
         )
         yield chromium
         chromium.close()
@@ -53,9 +57,6 @@ def new_page(browser, problems):
     """Open a monitored page; keywords go to Playwright's ``new_context``."""
     contexts = []
 
-    def is_external(url):
-        return urlsplit(url).hostname not in (None, "localhost", "127.0.0.1")
-
     def block_request(route):
         problems.append(f"request beyond localhost: {route.request.url}")
         route.abort()
@@ -67,7 +68,7 @@ def new_page(browser, problems):
     def open_page(width=1280, height=900, **options):
         viewport = {"width": width, "height": height}
         contexts.append(browser.new_context(viewport=viewport, **options))
-        contexts[-1].route(is_external, block_request)
+        contexts[-1].route(EXTERNAL_URL, block_request)
         page = contexts[-1].new_page()
         page.on("console", record_console_error)
         page.on("pageerror", lambda error: problems.append(f"script: {error.stack}"))
