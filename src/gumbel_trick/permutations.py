@@ -3,16 +3,15 @@
 import torch
 from torch import Tensor
 
-from ._backend.noise import draw_noise
 from ._compat import fx_leaf, needs_grad
+from ._ops.noise import get_noise
+from ._ops.softmax import divide_by_tau
 from ._sinkhorn.centering import center_matrices
 from ._sinkhorn.gradient import sinkhorn
 from ._sinkhorn.matching import find_best_matching
-from ._straight_through import straight_through
-from ._validation import Tau, Values, check_flag
-from ._validation.logits import zero_masks
+from ._validation import Values, check_flag
 from ._validation.matrices import as_matrix_tau, as_square_logits
-from .sampling import get_gumbel_noise
+from .surrogate import straight_through
 
 
 @fx_leaf
@@ -81,17 +80,3 @@ def gumbel_sinkhorn(
     if hard:
         y = straight_through(find_best_matching(s), y)
     return y.to(logits.dtype)
-
-
-def get_noise(
-    like: Tensor, generator: torch.Generator | None, noise: Values | None
-) -> Tensor:
-    """Return `noise` after validation, or new Gumbel noise of the shape of `like`."""
-    return draw_noise(get_gumbel_noise(like, generator, noise), like)
-
-
-def divide_by_tau(s: Tensor, tau: Tau, dim: int | None) -> Tensor:
-    """Return s / tau, with no contribution from -inf to the gradient of `tau`."""
-    if not (isinstance(tau, Tensor) and needs_grad(tau)):
-        return s / tau
-    return torch.addcmul(s, zero_masks(s), tau.detach() / tau - 1) / tau.detach()

@@ -7,13 +7,12 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from ._compat import fx_leaf, is_known, is_plain_eager, needs_grad
+from ._ops.masks import MODERATE_LIMIT, mask_logits
 from ._validation import (
-    MASK_LEVELS,
     Values,
     as_k,
     as_logits,
     cast,
-    check_row_maxima,
     get_working_dtype,
     is_within,
     normalize_dim,
@@ -154,9 +153,7 @@ def top_k_log_prob(indices: Values, logits: Values, *, dim: int = -1) -> Tensor:
     as_k(indices.shape[dim], logits, dim)
     indices, is_padding = _replace_padding(indices, logits.shape[dim], dim)
     is_extreme = not is_within(logits, MODERATE_LIMIT)
-    if is_extreme:
-        check_row_maxima(logits.detach().amax(dim, keepdim=True), logits.dtype, dim)
-    h = _prepare_extreme_logits(logits, dim) if is_extreme else logits
+    h = mask_logits(logits, dim) if is_extreme else logits
     if h is logits and needs_grad(h):
         h = h.clone()  # `gather` saves its input, which the caller may overwrite.
     indices, h = broadcast_rows(indices, cast(h, get_working_dtype(h.dtype)), dim)
@@ -184,13 +181,3 @@ def _replace_padding(
     indices = torch.where(is_padding, indices.narrow(dim, 0, 1).clamp(min=0), indices)
     check_classes(indices, class_count, dim)
     return indices, is_padding
-
-
-def _prepare_extreme_logits(logits: Tensor, dim: int) -> Tensor:
-    """`center_logits` with no shift of a valid row, which would round small logits."""
-    row_max = logits.detach().amax(dim, keepdim=True)
-    is_ordinary = row_max > get_mask_level(logits)
-    offset = row_max.masked_fill(is_ordinary, 0) + (
-        row_max - row_max
-    )  # NaN if invalid.
-    return replace_masks(logits - offset)

@@ -36,18 +36,29 @@ def center_logits(
     if is_within(row_max, MODERATE_LIMIT):
         return replace_masks(logits)
     check_row_maxima(row_max, logits.dtype, dim, name, returns_indices=returns_indices)
-    return shift_logits(logits, row_max)
-
-
-def shift_logits(logits: Tensor, row_max: Tensor) -> Tensor:
-    """Return the result of :func:`center_logits`, with no check."""
-    # A padding row, whose maximum is a finite mask, is moved to 0 before masks are
-    # found. The offset of an invalid row makes it NaN, and that of any other is 0.
-    unmasked_max = torch.threshold(row_max, MASK_LEVELS[logits.dtype], 0.0)
-    h = replace_masks(logits, offset=row_max - unmasked_max)
+    unmasked_max, offset = split_row_max(row_max, logits.dtype)
+    h = replace_masks(logits, offset)
     # Moderate rows are not shifted, so that no row's result depends on another row.
     shift = hardshrink(unmasked_max, MODERATE_LIMIT)
     return h.sub_(shift) if is_plain_eager(h) else h - shift
+
+
+def mask_logits(logits: Tensor, dim: int) -> Tensor:
+    """`center_logits` with no shift of a valid row, which would round small logits."""
+    row_max = logits.detach().amax(dim, keepdim=True)
+    row_max = cast(row_max, get_working_dtype(logits.dtype))
+    check_row_maxima(row_max, logits.dtype, dim)
+    return replace_masks(logits, split_row_max(row_max, logits.dtype)[1])
+
+
+def split_row_max(row_max: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """Return `row_max` with masks as 0, and the offset that is left.
+
+    The offset moves a padding row, whose maximum is a finite mask of `dtype`, to 0.
+    It makes an invalid row NaN, and is 0 for any other.
+    """
+    unmasked_max = torch.threshold(row_max, MASK_LEVELS[dtype], 0.0)
+    return unmasked_max, row_max - unmasked_max
 
 
 def replace_masks(logits: Tensor, offset: Tensor | None = None) -> Tensor:

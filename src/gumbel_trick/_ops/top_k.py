@@ -16,7 +16,7 @@ from .._validation import (
     raise_if_any,
     raises_on_invalid,
 )
-from .masks import MODERATE_LIMIT, replace_masks, zero_masks
+from .masks import MODERATE_LIMIT, replace_masks, split_row_max, zero_masks
 
 # Gaps above this exceed the range of the noise, so clamping them keeps the order.
 _MAX_GAP = 1e5
@@ -30,7 +30,7 @@ def center_top_k_logits(logits: Tensor, k: int, dim: int) -> Tensor:
     top = cast(logits.detach().topk(k, dim).values, dtype)
     row_max = top.amax(dim, keepdim=True)
     check_row_maxima(row_max, logits.dtype, dim)
-    offset = row_max - torch.threshold(row_max, level, 0.0)
+    _, offset = split_row_max(row_max, logits.dtype)
     kth = top.amin(dim, keepdim=True) - offset
     if raises_on_invalid(logits):
         _raise_if_too_few(kth <= level, k, dim)

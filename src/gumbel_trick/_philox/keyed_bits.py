@@ -7,9 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._backend.uniform import scale_bits
 from .._compat import is_exporting, is_plain_eager, is_wrapper_subclass
-from .._ops.noise import scale_bits
+from .._ops.noise import scale_bits, transform_uniform
 from .block import Words, compute_philox_block
 
 #: CPU noise is drawn in chunks of this size, whose 64-bit integers fit the cache.
@@ -26,7 +25,7 @@ def draw_keyed_noise(keys: Tensor, class_count: int, dtype: torch.dtype) -> Tens
         return _draw_on_cpu(keys, class_count, dtype)
     is_inlined = is_eager or is_exporting() or is_wrapper_subclass(keys)
     bits = (compute_leading_bits if is_inlined else _draw_bits)(keys, class_count)
-    return transform_uniform_(scale_bits(bits, dtype))
+    return transform_uniform(scale_bits(bits, dtype))
 
 
 def compute_leading_bits(keys: Tensor, class_count: int) -> Tensor:
@@ -106,7 +105,8 @@ def _read_bits(keys: Tensor, size: int, starts: Words = None) -> Tensor:
 def _draw_on_cpu(keys: Tensor, class_count: int, dtype: torch.dtype) -> Tensor:
     row_count = max(1, CHUNK_NUMEL // class_count)
     if keys.numel() <= row_count * keys.shape[-1]:
-        return transform_uniform_(scale_bits(_read_bits(keys, class_count), dtype))
+        u_minus_one = scale_bits(_read_bits(keys, class_count), dtype)
+        return transform_uniform(u_minus_one, out=u_minus_one)
     result = keys.new_empty((*keys.shape[:-1], class_count), dtype=dtype)
     outputs, inputs = (x.flatten(0, -2).split(row_count) for x in (result, keys))
     for output, chunk in zip(outputs, inputs, strict=True):
@@ -125,8 +125,3 @@ _draw_bits.register_fake(lambda keys, size: keys.new_empty(*keys.shape[:-1], siz
 _draw_bits.register_vmap(
     lambda _, in_dims, keys, size: (_draw_bits(keys.movedim(in_dims[0], 0), size), 0)
 )
-
-
-def transform_uniform_(u_minus_one: Tensor) -> Tensor:
-    """g = -log(-log u), in place."""
-    return u_minus_one.log1p_().neg_().log_().neg_()

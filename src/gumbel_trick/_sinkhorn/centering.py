@@ -1,11 +1,10 @@
 """Shift the rows and columns of logits, so that their sum with noise is accurate."""
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from .._validation import cast, get_working_dtype
-from .._validation.logits import MODERATE_LIMIT, check_rows, get_mask_level, zero_masks
+from .._ops.masks import MODERATE_LIMIT, mask_logits, zero_masks
+from .._validation import cast, get_working_dtype, is_within
 from .._validation.matrices import check_matchings
 from .matching import compute_support_mask, reduce_scores
 from .matrix_operator import Array, define_operator
@@ -13,13 +12,9 @@ from .matrix_operator import Array, define_operator
 
 def center_matrices(logits: Tensor) -> Tensor:
     """Check and shift `logits`. Entries in no perfect matching become -inf."""
-    h, level = cast(logits, get_working_dtype(logits.dtype)), get_mask_level(logits)
-    if not check_rows(logits, -1):
-        return h
-    # The offset makes a padding row ordinary, and an invalid row NaN.
-    row_max = h.detach().amax(-1, keepdim=True)
-    offset = row_max.masked_fill(row_max > level, 0) + (row_max - row_max)
-    h = torch.threshold(h - offset, level, -np.inf)
+    if is_within(logits, MODERATE_LIMIT):
+        return cast(logits, get_working_dtype(logits.dtype))
+    h = mask_logits(logits, -1)
     centered, finite = _center_scores(h), zero_masks(h)
     check_matchings(centered, logits)
     return centered + (finite - finite.detach())

@@ -12,9 +12,6 @@ from pygments.lexers import PythonLexer
 
 Definition = ast.FunctionDef | ast.ClassDef
 
-# These decorators affect tracing and speed, not the result, so listings omit them.
-_BACKEND_DECORATORS = {"fx_leaf", "with_vjp"}
-
 
 @dataclass(frozen=True, repr=False)
 class Source:
@@ -33,7 +30,7 @@ class Source:
 def show_source(*objects: Callable[..., object]) -> Source:
     """Return the source of functions or classes, with one-line docstrings.
 
-    The backend's decorators ``fx_leaf`` and ``with_vjp`` are omitted.
+    The decorator ``fx_leaf`` is omitted, as it affects only tracing.
 
     Args:
         *objects: Functions or classes defined in Python files.
@@ -56,7 +53,7 @@ def show_source(*objects: Callable[..., object]) -> Source:
 
 
 def _abridge_source(code: str) -> str:
-    """Shorten the docstrings in ``code``, and remove its backend decorators."""
+    """Shorten the docstrings in ``code``, and remove the decorator ``fx_leaf``."""
     lines = code.splitlines()
     replacements: list[tuple[ast.stmt | ast.expr, list[str]]] = []
     for node in ast.walk(ast.parse(code)):
@@ -69,7 +66,7 @@ def _abridge_source(code: str) -> str:
         replacements.extend(
             (decorator, [])
             for decorator in node.decorator_list
-            if ast.unparse(decorator).partition("(")[0] in _BACKEND_DECORATORS
+            if ast.unparse(decorator) == "fx_leaf"
         )
     # From the bottom up, so that an edit does not shift the remaining line numbers.
     for node, new_lines in sorted(replacements, key=lambda pair: -pair[0].lineno):
