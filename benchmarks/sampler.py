@@ -30,9 +30,9 @@ type Sampler = Callable[..., Tensor]
 
 TAU = 0.5
 MODES = ["soft", "hard", "soft + backward", "hard + backward"]
-LARGE_SHAPES = [(100_000, 3), (4096, 320), (64, 50_257), (8192, 1024)]
-# The smallest size that the speed claim covers, where fixed costs weigh most.
-SMALLEST_SHAPES = [(math.ceil(1e5 / k), k) for k in (2, 10, 17, 28, 50, 700)]
+# The speed claim covers 200,000 to 3 million elements. Fixed costs weigh most at first.
+SHAPES = [(math.ceil(2e5 / k), k) for k in (2, 10, 17, 700)]
+SHAPES += [(20_000, 28), (300_000, 3), (4096, 320), (59, 50_257)]
 SECONDS = 0.7
 
 
@@ -84,7 +84,7 @@ def print_peer_table() -> None:
     columns = "our time, soft", *MODES, "over eager", "both compiled"
     print_table_header("Beside the best peer, one thread", "shape", *columns)
     rows = []
-    for shape in SMALLEST_SHAPES + LARGE_SHAPES:
+    for shape in SHAPES:
         seconds, speedups = measure_against_peers(torch.randn(shape))
         print_row(shape, format_duration(seconds), *format_ratios(speedups))
         rows.append(speedups)
@@ -113,7 +113,7 @@ def make_layer_sampler(**settings: float) -> Sampler:
 def print_other_inputs_table(thread_count: int) -> None:
     title = "Other inputs, beside eager F.gumbel_softmax"
     print_table_header(title, "input", "our time, soft", *MODES)
-    for shape in [(10, 3), (256, 20), (128, 30, 10), (1, 200_000)]:
+    for shape in [(10, 3), (256, 20), (128, 30, 10), (1, 200_000), (8192, 1024)]:
         print_against_torch(str(shape), torch.randn(shape))
     print_against_torch("(12, 90000), dim=0", torch.randn(12, 90_000), 0)
     print_against_torch("(8, 21, 64, 64), dim=1", torch.randn(8, 21, 64, 64), 1)
@@ -145,8 +145,8 @@ def measure_peak_megabytes(is_ours: bool, mode: str, shape: tuple[int, ...]) -> 
     y = sample(h.requires_grad_("backward" in mode), TAU, "hard" in mode)
     if y.requires_grad:
         y.backward(upstream)
-    rise = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    return rise / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    rss_increase = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    return rss_increase / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def print_memory_table() -> None:

@@ -28,7 +28,6 @@ def is_plain_eager(tensor: Tensor | None = None) -> bool:
     if (
         is_dynamo_compiling()
         or (tensor is not None and type(tensor) not in _PLAIN_TYPES)
-        or (tensor is not None and _C._functorch.is_legacy_batchedtensor(tensor))
         or _C._is_tracing()
         or _C._are_functorch_transforms_active()
         or forward_ad._current_level >= 0
@@ -39,6 +38,10 @@ def is_plain_eager(tensor: Tensor | None = None) -> bool:
         mode.is_infra_mode() or type(mode).__module__ == _CHECKPOINT_MODULE
         for mode in _get_current_dispatch_mode_stack()
     )
+
+
+#: Returns True for a gradient under `is_grads_batched`, whose values cannot be read.
+is_batched_gradient = _C._functorch.is_legacy_batchedtensor
 
 
 def is_wrapper_subclass(tensor: Tensor) -> bool:

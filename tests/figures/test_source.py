@@ -29,18 +29,12 @@ def test_only_docstrings_are_shortened():
     ]
 
 
-def test_only_backend_decorators_are_omitted():
+def test_only_the_tracing_decorator_is_omitted():
     def fx_leaf(function):
         return function
 
-    def with_vjp(vjp):
-        return fx_leaf
-
     @fx_leaf
     @staticmethod
-    @with_vjp(
-        None,
-    )
     def formula():
         return 1
 

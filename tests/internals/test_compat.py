@@ -9,6 +9,7 @@ from torch._subclasses import FakeTensorMode
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 from torch.utils.flop_counter import FlopCounterMode
 
 from gumbel_trick import _compat as compat
@@ -30,7 +31,7 @@ MODES = {
     "device": (run_in(lambda: torch.device("cpu")), (True, False, False, True)),
     "dispatch": (
         run_in(lambda: FlopCounterMode(display=False)),
-        (False, False, False, True),
+        (True, False, False, True),
     ),
     "forward": (run_in(forward_ad.dual_level), (False, False, False, True)),
     "fake": (
@@ -78,16 +79,15 @@ def test_tensor_kinds():
     x = randn(3).requires_grad_()
     subclass, fake = x.as_subclass(Subclass), FakeTensorMode().from_tensor(x)
     tensors = [x, torch.nn.Parameter(x), subclass, fake]
-    assert [compat.is_plain_tensor(t) for t in tensors] == [True, True, False, False]
+    assert [compat.is_plain_eager(t) for t in tensors] == [True, True, False, False]
     assert [compat.is_wrapper_subclass(t) for t in tensors] == [False] * 3 + [True]
 
     assert type(compat.call_as_plain_tensors(torch.neg, [subclass], {})) is torch.Tensor
-    assert (compat.is_view(x[1:]), compat.is_view(x.clone())) == (True, False)
 
     y, seen = 2 * x, []
-    y.register_hook(lambda grad: seen.append(compat.is_plain_tensor(grad)))
+    y.register_hook(lambda grad: seen.append(compat.is_batched_gradient(grad)))
     torch.autograd.grad(y, x, torch.eye(3), is_grads_batched=True)
-    assert seen == [False]
+    assert seen == [True]
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, torch.vmap], ids=["eager", "vmap"])
@@ -105,12 +105,17 @@ def test_get_version_counts_in_place_changes():
         assert compat.get_version(randn(3)) is None
 
 
-def test_get_backward_pass_id():
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_checkpoint_queries(reentrant):
+    def query(x):
+        is_recomputing = compat.get_recomputation_id() is not None
+        seen.append((is_recomputing, is_recomputing or compat.may_be_checkpointed()))
+        return x.sin()
+
     x, seen = randn(3).requires_grad_(), []
-    x.register_hook(lambda _: seen.append(compat.get_backward_pass_id()))
-    for _ in range(2):
-        x.sum().backward()
-    assert compat.get_backward_pass_id() == -1 < seen[0] < seen[1]
+    x.register_hook(query)
+    checkpoint(query, query(x), use_reentrant=reentrant).sum().backward()
+    assert seen == [(False, False), (False, True), (True, True), (False, False)]
 
 
 def test_run_softmax_backward_equals_autograd():

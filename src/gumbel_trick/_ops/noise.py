@@ -5,6 +5,7 @@ Floats are dense near 0, and large noise needs u near 1.
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ def draw_gumbel(like: Tensor, generator: torch.Generator | None) -> Tensor:
     u_minus_one = scale_bits(draw_bits(like, generator), dtype)
     if is_eager and not like.is_cpu:  # The same logarithms, in half the kernels.
         return torch.xlogy(-1, torch.special.xlog1py(-1, u_minus_one))
-    return transform_uniform(u_minus_one)
+    return transform_uniform(u_minus_one, u_minus_one if is_eager else None)
 
 
 def draw_gumbel_with_resamples(
@@ -110,39 +111,37 @@ def draw_gumbel_with_resamples(
     if is_compiling() and generator is None:  # The compiler drops an unused draw.
         g = draw_gumbel(like.expand(1 + count * needs_resamples, *like.shape), None)
         return g[0], g[1:] if needs_resamples else None
-    g, repeated = draw_gumbel(like, generator), like.expand(count, *like.shape)
+    g = draw_gumbel(like, generator)
     if not (like.is_cpu or is_wrapper_subclass(like)):  # One copy's memory at a time.
         draws = (draw_gumbel(like, generator) for _ in range(count))
-        resamples = [x for x in draws if needs_resamples]
-        return g, torch.stack(resamples) if needs_resamples else None
-    if not (needs_resamples or is_wrapper_subclass(like)):
-        # From this size on, a draw takes only a seed from the generator.
-        repeated = like.new_empty(min(repeated.numel(), SFC64_MIN_NUMEL))
-    all_resamples = draw_gumbel(repeated, generator)
-    return g, all_resamples if needs_resamples else None
+        copies = [x for x in draws if needs_resamples]
+        return g, torch.stack(copies) if needs_resamples else None
+    if needs_resamples or is_wrapper_subclass(like):
+        resamples = draw_gumbel(like.expand(count, *like.shape), generator)
+        return g, resamples if needs_resamples else None
+    # From `SFC64_MIN_NUMEL` elements on, a draw takes only a seed from the generator.
+    draw_gumbel(like.new_empty(min(count * like.numel(), SFC64_MIN_NUMEL)), generator)
+    return g, None
 
 
 def draw_bits(like: Tensor, generator: torch.Generator | None) -> Tensor:
     """Draw a random 63-bit integer for each element of `like`."""
-    if generator is None:  # The overloads that take a generator cannot be compiled.
-        return _draw_integers(like)
-    draw = _draw_from_generator
-    bits: Tensor = (torch.compiler.disable(draw) if is_compiling() else draw)(
-        like, generator
-    )
-    return bits
+    if generator is not None:  # The overloads that take one cannot be compiled.
+        draw = _draw_from_generator
+        draw = torch.compiler.disable(draw) if is_compiling() else draw
+        return draw(like, generator)
+    if type(like) is not Tensor and is_wrapper_subclass(like):
+        return torch.randint_like(like, _BITS_END, dtype=torch.int64)
+    return torch.randint(_BITS_END, like.shape, device=like.device)
 
 
 def _draw_from_generator(like: Tensor, generator: torch.Generator) -> Tensor:
     check_generator(generator, like.device)
+    options: dict[str, Any] = {"generator": generator, "dtype": torch.int64}
     with check_replay(generator):
-        return _draw_integers(like, generator=generator)
-
-
-def _draw_integers(like: Tensor, **options: Any) -> Tensor:
-    if type(like) is not Tensor and is_wrapper_subclass(like):
-        return torch.randint_like(like, _BITS_END, dtype=torch.int64, **options)
-    return torch.randint(_BITS_END, like.shape, device=like.device, **options)
+        if is_wrapper_subclass(like):
+            return torch.randint_like(like, _BITS_END, **options)
+        return torch.randint(_BITS_END, like.shape, device=like.device, **options)
 
 
 def scale_bits(bits: Tensor, dtype: torch.dtype) -> Tensor:
@@ -175,11 +174,11 @@ def _expand_seed(seed: Tensor, shape: Sequence[int], dtype: torch.dtype) -> Tens
     return noise
 
 
+@dataclass
 class _Seed(ISeedSequence):
     """Three words from torch's generator, which need no hashing to seed SFC64."""
 
-    def __init__(self, words: Any) -> None:
-        self.words = words
+    words: Any
 
     def generate_state(self, n_words: int, dtype: Any = np.uint64) -> Any:
         return self.words[:n_words]

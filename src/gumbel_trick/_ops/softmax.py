@@ -1,11 +1,17 @@
 """Division by the temperature, and the softmax."""
 
+import functools
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .._compat import needs_grad, run_softmax_backward
+from .._compat import (
+    is_batched_gradient,
+    is_plain_eager,
+    needs_grad,
+    run_softmax_backward,
+)
 from .._validation import Tau
 from .masks import MODERATE_LIMIT, zero_masks
 from .rows import has_short_rows, is_large_cpu_tensor, map_transposed
@@ -22,10 +28,19 @@ def tempered_softmax(s: Tensor, tau: Tau, dim: int) -> Tensor:
     """softmax(s / tau). It may overwrite `s`."""
     if isinstance(tau, Tensor):
         s, tau = detach_tau(s, tau, dim)
+    elif is_plain_eager(s):
+        tau = _get_constant(tau, s.dtype)
     if is_large_cpu_tensor(s):
         y: Tensor = _InPlaceSoftmax.apply(s.contiguous(), tau, dim)
         return y
     return torch.softmax(s / tau, dim)
+
+
+@functools.lru_cache(maxsize=16)
+def _get_constant(value: float, dtype: torch.dtype) -> Tensor:
+    """Torch converts a number in every operation, which doubles a small one's time."""
+    with torch.inference_mode(False):  # Autograd may save the result.
+        return torch.scalar_tensor(value, dtype=dtype, device="cpu")
 
 
 def detach_tau(s: Tensor, tau: Tensor, dim: int | None) -> tuple[Tensor, Tensor]:
@@ -66,7 +81,8 @@ class _InPlaceSoftmax(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
         (y,) = ctx.saved_tensors
-        if torch.is_grad_enabled() or not is_large_cpu_tensor(grad):
+        is_plain = is_plain_eager(grad) and not is_batched_gradient(grad)
+        if torch.is_grad_enabled() or not is_plain:
             return run_softmax_backward(grad, y, ctx.dim) / ctx.tau, None, None
         if ctx.has_short_rows:
             result = torch.empty_like(y)
