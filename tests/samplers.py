@@ -1,11 +1,16 @@
-"""Every sampler behind one signature, and inputs that the sampler tests share."""
+"""The registry of samplers, and inputs that the sampler tests share."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import oracle
 import pytest
 import torch
 from goodness_of_fit import make_generator
 
 import gumbel_trick as gt
-from gumbel_trick._backend.thresholds import CPU_DRIVER_MIN_NUMEL, SPLIT_MIN_NUMEL
+from gumbel_trick._ops.rows import BLOCK_NUMEL, LARGE_NUMEL
 
 
 def sample_hard(logits, tau=1.0, **options):
@@ -28,28 +33,120 @@ def sample_top_1_index(logits, **options):
     return gt.gumbel_top_k(logits, 1, **options).squeeze(options.get("dim", -1))
 
 
-ONE_HOT = {
-    "hard": sample_hard,
-    "hard_top": sample_hard_top_1,
-    "rao": gt.gumbel_rao,
-    "reinmax": gt.reinmax,
+class Sampler(NamedTuple):
+    #: The kind of result: "one_hot", "relaxed", "indices" or "other".
+    kind: str
+    #: The sampler with every argument fixed but the logits.
+    sample: Callable
+    #: The oracle's formula for `sample`.
+    formula: Callable
+    #: The form that draws one class, behind the signature that `ALL` shares.
+    sample_one_class: Callable | None = None
+    #: The number of unmasked classes that `sample` needs in a row.
+    k: int = 1
+    #: The noise that `sample` draws: "gumbel", "logistic" or "conditional".
+    noise: str = "gumbel"
+
+
+RAO_DRAWS = 2
+SAMPLERS = {
+    "hard": Sampler(
+        "one_hot",
+        lambda h: gt.gumbel_softmax(h, 0.5, True),
+        partial(oracle.compute_softmax, tau=0.5, hard=True),
+        sample_hard,
+    ),
+    "hard_top": Sampler(
+        "one_hot",
+        lambda h: gt.relaxed_top_k(h, 2, 0.5, True),
+        partial(oracle.compute_capped_softmax, k=2, tau=0.5, hard=True),
+        sample_hard_top_1,
+        k=2,
+    ),
+    "rao": Sampler(
+        "one_hot",
+        lambda h: gt.gumbel_rao(h, 0.5, draws=RAO_DRAWS),
+        partial(oracle.compute_rao, tau=0.5),
+        gt.gumbel_rao,
+        noise="conditional",
+    ),
+    "reinmax": Sampler(
+        "one_hot",
+        lambda h: gt.reinmax(h, 1.5),
+        partial(oracle.compute_reinmax, tau=1.5),
+        gt.reinmax,
+    ),
+    "soft": Sampler(
+        "relaxed",
+        lambda h: gt.gumbel_softmax(h, 0.5),
+        partial(oracle.compute_softmax, tau=0.5),
+        gt.gumbel_softmax,
+    ),
+    "top": Sampler(
+        "relaxed",
+        lambda h: gt.relaxed_top_k(h, 2, 0.5),
+        partial(oracle.compute_capped_softmax, k=2, tau=0.5),
+        sample_soft_top_1,
+        k=2,
+    ),
+    "log": Sampler(
+        "relaxed",
+        lambda h: gt.log_gumbel_softmax(h, 0.5),
+        partial(oracle.compute_log_softmax, tau=0.5),
+        sample_through_log,
+    ),
+    "max": Sampler(
+        "indices", lambda h: gt.gumbel_max(h), oracle.compute_argmax, gt.gumbel_max
+    ),
+    "indices": Sampler(
+        "indices",
+        lambda h: gt.gumbel_top_k(h, 2),
+        partial(oracle.compute_top_k, k=2),
+        sample_top_1_index,
+        k=2,
+    ),
+    "textbook": Sampler(
+        "other",
+        lambda h: gt.gumbel_softmax_sampling(h, 1.0, 2.0, 0.5),
+        partial(oracle.compute_softmax, tau=0.5, mu=1.0, beta=2.0),
+    ),
+    "soft_sigmoid": Sampler(
+        "other",
+        lambda h: gt.gumbel_sigmoid(h, 0.5),
+        partial(oracle.compute_sigmoid, tau=0.5),
+        noise="logistic",
+    ),
+    "hard_sigmoid": Sampler(
+        "other",
+        lambda h: gt.gumbel_sigmoid(h, 0.5, True),
+        partial(oracle.compute_sigmoid, tau=0.5, hard=True),
+        noise="logistic",
+    ),
+    "draw_log_prob": Sampler(
+        "other",
+        lambda h: gt.top_k_log_prob([3, 2], h),
+        partial(oracle.compute_plackett_luce, indices=[3, 2]),
+    ),
 }
-RELAXED = {
-    "soft": gt.gumbel_softmax,
-    "top": sample_soft_top_1,
-    "log": sample_through_log,
-}
+
+
+def select_samplers(kind):
+    return {name: x.sample_one_class for name, x in SAMPLERS.items() if x.kind == kind}
+
+
+ONE_HOT = select_samplers("one_hot")
+RELAXED = select_samplers("relaxed")
 DIFFERENTIABLE = ONE_HOT | RELAXED
-INDICES = {"max": gt.gumbel_max, "indices": sample_top_1_index}
+INDICES = select_samplers("indices")
 ALL = DIFFERENTIABLE | INDICES
 
-# With three classes or more: the plain formula, one block, and several blocks.
+# With three classes or more: a small input, one large block, and several blocks.
 sizes = pytest.mark.parametrize(
     "row_count",
     [
         7,
-        CPU_DRIVER_MIN_NUMEL // 2,
-        pytest.param(SPLIT_MIN_NUMEL // 3 + 1, marks=pytest.mark.slow),
+        LARGE_NUMEL // 2,
+        pytest.param(BLOCK_NUMEL // 3 + 1, marks=pytest.mark.slow),
     ],
 )
 dtypes = pytest.mark.parametrize(

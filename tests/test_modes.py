@@ -1,12 +1,19 @@
 """Every sampler, in every PyTorch mode, on both sides of every size threshold."""
 
-import contextlib
 import math
-from functools import partial
+from functools import cache, partial
 
+import oracle
 import pytest
 import torch
-from samplers import call_seeded, ignore_torch_warnings, randn
+from samplers import (
+    INDICES,
+    RAO_DRAWS,
+    SAMPLERS,
+    call_seeded,
+    ignore_torch_warnings,
+    randn,
+)
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
@@ -14,43 +21,23 @@ from torch.utils.checkpoint import checkpoint, create_selective_checkpoint_conte
 from torch.utils.flop_counter import FlopCounterMode
 
 import gumbel_trick as gt
-from gumbel_trick._backend import cpu_driver, noise
-from gumbel_trick._backend import thresholds as limits
+from gumbel_trick._ops.argmax import NUMPY_MIN_CLASSES
+from gumbel_trick._ops.rows import BLOCK_NUMEL, LARGE_NUMEL, SIMD_WIDTH
 
 pytestmark = ignore_torch_warnings
 
-SAMPLERS = {
-    "soft": lambda h: gt.gumbel_softmax(h, 0.5),
-    "hard": lambda h: gt.gumbel_softmax(h, 0.5, True),
-    "log": lambda h: gt.log_gumbel_softmax(h, 0.5),
-    "textbook": lambda h: gt.gumbel_softmax_sampling(h, 1.0, 2.0, 0.5),
-    "soft_k_hot": lambda h: gt.relaxed_top_k(h, 2, 0.5),
-    "hard_k_hot": lambda h: gt.relaxed_top_k(h, 2, 0.5, True),
-    "soft_sigmoid": lambda h: gt.gumbel_sigmoid(h, 0.5),
-    "hard_sigmoid": lambda h: gt.gumbel_sigmoid(h, 0.5, True),
-    "rao": lambda h: gt.gumbel_rao(h, 0.5, draws=2),
-    "reinmax": lambda h: gt.reinmax(h, 1.5),
-    "draw_log_prob": lambda h: gt.top_k_log_prob([3, 2], h),
-    "max": lambda h: gt.gumbel_max(h),
-    "top_k": lambda h: gt.gumbel_top_k(h, 2),
-}
-INDEX_SAMPLERS = {"max", "top_k"}
+# Below this float64 margin, float32 may select another class.
+MIN_MARGIN = 1e-4
 
-
-def get_shapes_around(numel):
-    return [(numel // 4 - 1, 4), (numel // 4, 4)]
-
-
-SHAPES = [
-    *get_shapes_around(limits.CPU_DRIVER_MIN_NUMEL),
-    *get_shapes_around(limits.SPLIT_MIN_NUMEL),
-    *get_shapes_around(limits.HUGE_PAGE_MIN_NUMEL),
-    *(
-        (limits.CPU_DRIVER_MIN_NUMEL // 4, class_count + offset)
-        for class_count in (limits.SIMD_WIDTH, limits.NUMPY_ARGMAX_MIN_CLASSES)
-        for offset in (-1, 0)
-    ),
+SMALL_SHAPES = [(LARGE_NUMEL // 4 - 1, 4), (LARGE_NUMEL // 4, 4)]
+# One full block, one more row, and several blocks of which the last is partial.
+BLOCK_SHAPES = [(BLOCK_NUMEL // 4 + extra, 4) for extra in (0, 1, BLOCK_NUMEL // 4 + 5)]
+WIDE_SHAPES = [
+    (LARGE_NUMEL // 4, class_count + offset)
+    for class_count in (SIMD_WIDTH, NUMPY_MIN_CLASSES)
+    for offset in (-1, 0)
 ]
+SHAPES = SMALL_SHAPES + BLOCK_SHAPES + WIDE_SHAPES
 
 
 class Wrapper(torch.nn.Module):
@@ -118,7 +105,12 @@ def wrap_in_subclass(sample, _):
 
 
 def export(sample, logits, strict):
-    example = (randn(5, logits.shape[1]),)
+    return export_with_dynamic_rows(sample, logits.shape[1], strict)
+
+
+@cache
+def export_with_dynamic_rows(sample, class_count, strict):
+    example = (randn(5, class_count),)
     rows = [{0: torch.export.Dim("rows")}]
     program = torch.export.export(
         Wrapper(sample), example, dynamic_shapes=rows, strict=strict
@@ -195,13 +187,13 @@ def list_cases():
     """Yield (sampler, mode, shapes). A mode's sizes share one compilation or export."""
     for name in SAMPLERS:
         for mode in MODES:
-            if mode == "vjp" and name in INDEX_SAMPLERS:
+            if mode == "vjp" and name in INDICES:
                 continue
             if mode in EAGER_MODES:
-                yield pytest.param(name, mode, SHAPES[:2], id=f"{name}-{mode}-small")
-            shapes = SHAPES[2:] if mode in EAGER_MODES else SHAPES[:2]
+                yield pytest.param(name, mode, SMALL_SHAPES, id=f"{name}-{mode}-small")
+            shapes = BLOCK_SHAPES + WIDE_SHAPES if mode in EAGER_MODES else SMALL_SHAPES
             if mode in ("dynamic", "unbacked"):
-                shapes = SHAPES[:6]
+                shapes = SMALL_SHAPES + BLOCK_SHAPES
             yield pytest.param(
                 name, mode, shapes, id=f"{name}-{mode}", marks=pytest.mark.slow
             )
@@ -212,9 +204,13 @@ def make_logits(shape, name):
     logits = randn(*shape)
     logits[0, 0], logits[1, 1] = -math.inf, -1e9
     logits[2] += 1e4
-    if name not in INDEX_SAMPLERS:
+    if name not in INDICES:
         logits[3] = -1e9
     return logits
+
+
+def make_output_gradient(y):
+    return (torch.arange(y.numel()).remainder(7).view_as(y) / 7).to(y.dtype)
 
 
 def run_with_backward(function, logits):
@@ -223,37 +219,112 @@ def run_with_backward(function, logits):
     y = call_seeded(function, leaf)
     if not y.requires_grad:
         return y, None
-    y.backward(torch.arange(y.numel()).remainder(7).view_as(y) / 7)
+    y.backward(make_output_gradient(y))
     return y.detach(), leaf.grad
 
 
-@contextlib.contextmanager
-def use_plain_formula(mode):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cpu_driver, "accepts", lambda *_: False)
-        if mode in EXPORTED_MODES:  # They draw every value from torch's generator.
-            patch.setattr(noise, "CPU_DRIVER_MIN_NUMEL", math.inf)
-        yield
+def draw_gumbel_noise(h):
+    return (gt.sample_gumbel(h.shape),)
+
+
+def draw_logistic_noise(h):
+    return gt.sample_gumbel(h.shape), gt.sample_gumbel(h.shape)
+
+
+def draw_conditional_noise(h):
+    if torch.compiler.is_compiling():
+        g = gt.sample_gumbel((1 + RAO_DRAWS, *h.shape))
+        return g[0], g[1:]
+    return gt.sample_gumbel(h.shape), gt.sample_gumbel((RAO_DRAWS, *h.shape))
+
+
+NOISE_FUNCTIONS = {
+    "gumbel": draw_gumbel_noise,
+    "logistic": draw_logistic_noise,
+    "conditional": draw_conditional_noise,
+}
+
+
+@cache
+def draw_noise(kind, mode, shape):
+    """Return the draws that a sampler makes in `mode`, under `call_seeded`."""
+    logits = torch.zeros(shape)
+    return call_seeded(MODES[mode](NOISE_FUNCTIONS[kind], logits), logits)
+
+
+@cache
+def compute_eager_reference(name, shape):
+    return compute_reference(name, "eager", shape)
+
+
+def compute_reference(name, mode, shape):
+    """Return the oracle's value and gradient, and a mask of the rows to compare."""
+    sampler = SAMPLERS[name]
+    value, gradient, margin = oracle.evaluate_formula(
+        sampler.formula,
+        make_logits(shape, name),
+        draw_noise(sampler.noise, mode, shape),
+        make_output_gradient,
+    )
+    is_near_tie = margin < MIN_MARGIN
+    assert is_near_tie.double().mean() < 0.01
+    assert not is_near_tie[:4].any(), (
+        "the rows that `make_logits` edits must be compared"
+    )
+    assert not value.isnan().any()
+    if gradient is None:
+        return value, None, ~is_near_tie
+    assert gradient.isfinite().all()
+    return value.float(), gradient.float(), ~is_near_tie
+
+
+def assert_matches_oracle(sample, name, mode, shape):
+    expected, expected_grad, rows = (
+        compute_eager_reference(name, shape)
+        if mode in EAGER_MODES
+        else compute_reference(name, mode, shape)
+    )
+    logits = make_logits(shape, name)
+    actual, actual_grad = run_with_backward(MODES[mode](sample, logits), logits)
+    assert not actual.isnan().any()
+    assert_close(
+        actual[rows], expected[rows], atol=1e-5, rtol=1e-4, msg="value: {}".format
+    )
+    # `make_fx` drops `detach`, so only its values are meaningful.
+    if expected_grad is not None and mode not in ("no_grad", "inference", "make_fx"):
+        assert actual_grad.isfinite().all()
+        assert_close(
+            actual_grad[rows],
+            expected_grad[rows],
+            atol=1e-4,
+            rtol=1e-4,
+            msg="gradient: {}".format,
+        )
 
 
 @pytest.mark.parametrize(("name", "mode", "shapes"), list(list_cases()))
-def test_value_and_gradient_equal_the_plain_formula(name, mode, shapes):
-    sample = SAMPLERS[name]
+def test_value_and_gradient_equal_the_oracle(name, mode, shapes):
     for shape in shapes:
-        logits = make_logits(shape, name)
-        with use_plain_formula(mode):
-            expected, expected_grad = run_with_backward(sample, logits)
-        actual, actual_grad = run_with_backward(MODES[mode](sample, logits), logits)
-        assert not expected.isnan().any()
-        assert_close(actual, expected, atol=1e-5, rtol=1e-4)
-        # `make_fx` drops `detach`, so only its values are meaningful.
-        if expected_grad is not None and mode not in (
-            "no_grad",
-            "inference",
-            "make_fx",
-        ):
-            assert expected_grad.isfinite().all()
-            assert_close(actual_grad, expected_grad, atol=1e-4, rtol=1e-4)
+        assert_matches_oracle(SAMPLERS[name].sample, name, mode, shape)
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong_sample", "mismatch"),
+    [
+        ("soft", lambda h: gt.gumbel_softmax(h, 0.501), "value"),
+        ("max", lambda h: gt.gumbel_max(h * 1.05), "value"),
+        ("indices", lambda h: gt.gumbel_top_k(h, 2).flip(-1), "value"),
+        ("top", lambda h: 2 * gt.gumbel_softmax(h, 0.5), "value"),
+        ("hard_sigmoid", lambda h: gt.gumbel_sigmoid(h, 0.501, True), "gradient"),
+        ("hard", lambda h: gt.gumbel_softmax(h, 0.501, True), "gradient"),
+        ("rao", lambda h: gt.gumbel_softmax(h, 0.5, True), "gradient"),
+        ("reinmax", lambda h: gt.reinmax(h, 1.0), "gradient"),
+    ],
+)
+def test_the_oracle_rejects_a_wrong_sampler(name, wrong_sample, mismatch):
+    for shape in SMALL_SHAPES:
+        with pytest.raises(AssertionError, match=f"^{mismatch}: Tensor-likes are not"):
+            assert_matches_oracle(wrong_sample, name, "eager", shape)
 
 
 @pytest.mark.parametrize(
@@ -276,17 +347,17 @@ def test_an_invalid_row_never_gives_a_plausible_sample(name, mode):
     rows = [[0, nan, -inf, 1], [0, inf, -1e9, 1], [-inf] * 4]
     if "sigmoid" in name:
         rows = [[nan] * 4]
-    elif "k" in name.split("_"):
+    elif SAMPLERS[name].k > 1:
         rows.append([0, -inf, -1e9, -inf])
-    if name in INDEX_SAMPLERS:
+    if name in INDICES:
         rows.append([-1e9] * 4)
-    for shape in SHAPES[:2]:
+    for shape in SMALL_SHAPES:
         valid = randn(*shape)
-        function = MODES[mode](SAMPLERS[name], valid)
+        function = MODES[mode](SAMPLERS[name].sample, valid)
         expected, _ = run_with_backward(function, valid)
         for row in rows:
             logits = valid.index_put((torch.tensor(5),), torch.tensor(row))
-            if name in INDEX_SAMPLERS or mode not in NAN_MODES:
+            if name in INDICES or mode not in NAN_MODES:
                 error = ValueError if mode in EAGER_MODES else RuntimeError
                 with pytest.raises(error, match=r"(row|entry) .*of logits"):
                     run_with_backward(function, logits)
@@ -299,7 +370,7 @@ def test_an_invalid_row_never_gives_a_plausible_sample(name, mode):
             assert grad[others].isfinite().all()
 
 
-@pytest.mark.parametrize("name", sorted(SAMPLERS.keys() - INDEX_SAMPLERS))
+@pytest.mark.parametrize("name", sorted(SAMPLERS.keys() - INDICES.keys()))
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16], ids=str)
 @pytest.mark.parametrize(
     "mutate",
@@ -315,7 +386,7 @@ def test_in_place_operations_behave_alike_at_every_size(name, dtype, mutate):
     def get_outcome(shape):
         logits = randn(*shape).to(dtype).requires_grad_().clone()
         try:
-            mutate(logits, SAMPLERS[name](logits))
+            mutate(logits, SAMPLERS[name].sample(logits))
         except RuntimeError as error:
             return str(error)[:40]
         return None
