@@ -64,7 +64,7 @@ def test_extreme_bit_patterns_give_finite_noise(monkeypatch, ones, size, dtype):
     source = SimpleNamespace(random_raw=lambda n: np.full(n, (2**64 - 1) * ones, "u8"))
     monkeypatch.setattr(np.random, "SFC64", lambda _: source)
     monkeypatch.setattr(
-        torch.Tensor, "random_", lambda bits, **_: bits.fill_((2**63 - 1) * ones)
+        torch, "randint", lambda end, shape, **_: torch.full(shape, (end - 1) * ones)
     )
     g = sample_gumbel(size, dtype=dtype)
     low, high = (-3.7, -2.7) if ones else (53 * math.log(2), 46)

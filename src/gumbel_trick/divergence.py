@@ -13,7 +13,7 @@ from ._validation import Values, align_operands, as_logits, cast, is_within
 def compute_kl(h: Tensor, prior: Tensor, dim: int) -> Tensor:
     """sum p (log p - log q), over the classes that neither distribution masks."""
     log_p, log_q = h.log_softmax(dim), prior.log_softmax(dim)
-    terms = h.softmax(dim) * (zero_masks(log_p) - zero_masks(log_q))
+    terms = log_p.exp() * (zero_masks(log_p) - zero_masks(log_q))
     return terms.sum(dim, keepdim=True)
 
 

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._compat import fx_leaf, needs_grad
+from ._compat import fx_leaf, is_plain_eager, needs_grad
 from ._validation import (
     Extreme,
     Parameter,
@@ -81,10 +81,12 @@ def gumbel_pdf(
 
 
 def _compute_log_density(t: Tensor, beta: Parameter) -> Tensor:
+    """-t - exp(-t) - log(beta). It may overwrite `t`."""
     # Where exp(-t) overflows the answer is -inf, but the formula gives inf - inf.
     min_t = 1e-5 - math.log(torch.finfo(t.dtype).max)
-    minus_t = -torch.threshold(t, min_t, math.inf)
-    return minus_t - minus_t.exp() - _log(beta)
+    out = t if is_plain_eager(t) and not needs_grad(t) else None
+    minus_t = torch.neg(torch.threshold(t, min_t, math.inf), out=out)
+    return torch.sub(torch.sub(minus_t, minus_t.exp(), out=out), _log(beta), out=out)
 
 
 def _log(beta: Parameter) -> Parameter:

@@ -1,5 +1,7 @@
 """The logarithm of a Gumbel-softmax sample, which does not round to 0."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -7,15 +9,17 @@ from ._compat import fx_leaf
 from ._ops.masks import center_logits, zero_masks
 from ._ops.noise import add_noise
 from ._ops.softmax import divide_by_tau
-from ._validation import Tau, Values, as_logits, as_tau, cast
+from ._validation import Tau, Values, as_logits, as_tau, cast, is_within
 
 
 def compute_log_sample(s: Tensor, tau: Tau, dim: int, dtype: torch.dtype) -> Tensor:
     """log y = log_softmax(s / tau), which is finite in `dtype` except at a mask."""
     log_y = torch.log_softmax(divide_by_tau(s, tau, dim), dim)
     floor = torch.finfo(dtype).min / 2
-    masks = s.detach() - zero_masks(s.detach())  # -inf at a mask, and 0 elsewhere.
-    return torch.threshold(log_y, floor, floor) + masks
+    log_y = torch.threshold(log_y, floor, floor)
+    if is_within(s, math.inf):
+        return log_y
+    return log_y + (s.detach() - zero_masks(s.detach()))  # -inf at a mask, else 0.
 
 
 @fx_leaf

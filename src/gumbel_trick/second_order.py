@@ -7,14 +7,15 @@ from ._compat import fx_leaf, needs_grad, run_softmax_backward
 from ._ops.argmax import one_hot_argmax
 from ._ops.masks import center_logits, zero_masks
 from ._ops.noise import add_noise
+from ._ops.softmax import tempered_softmax
 from ._validation import Tau, Values, as_logits, as_tau, cast
 from .surrogate import straight_through
 
 
 def reinmax_gradient(grad: Tensor, z: Tensor, h: Tensor, tau: Tau, dim: int) -> Tensor:
     """(2 D(q) - D(p) / 2) grad, where D(p) = diag(p) - p p^T."""
-    p = torch.softmax(h, dim)
-    q = (z + torch.softmax(h / tau, dim)) / 2  # Halfway from the sample to its mean.
+    p, p_tau = [tempered_softmax(h.clone(), t, dim) for t in (1.0, tau)]
+    q = (z + p_tau) / 2  # Halfway from the sample to its mean.
     # `run_softmax_backward(v, p, dim)` is D(p) v, without forming the matrix.
     first, second = [run_softmax_backward(grad, x, dim) for x in (q, p)]
     return 2 * first - second / 2
