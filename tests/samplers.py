@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
+from unittest import mock
 
 import oracle
 import pytest
@@ -183,3 +184,9 @@ def call_seeded(function, *inputs):
 def get_classes(result, dim=-1):
     """Return the class indices of a result that holds indices or rows of weights."""
     return result.argmax(dim) if result.is_floating_point() else result
+
+
+def call_seeded_as_compiled(function, *inputs):
+    """`call_seeded`, with noise from a seed at every size, as a compiled call has."""
+    with mock.patch("gumbel_trick._ops.noise.SFC64_MIN_NUMEL", 0):
+        return call_seeded(function, *inputs)

@@ -12,7 +12,14 @@ from goodness_of_fit import (
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samplers import call_seeded, dtypes, ignore_torch_warnings, randn, sizes
+from samplers import (
+    call_seeded,
+    call_seeded_as_compiled,
+    dtypes,
+    ignore_torch_warnings,
+    randn,
+    sizes,
+)
 from scipy import stats
 from simulated_accelerator import DEVICE, SimulatedAccelerator
 from torch.testing import assert_close
@@ -144,7 +151,8 @@ def test_transforms_match_eager(mode):
         function = torch.compile(
             sample_posterior_gumbel, fullgraph=True, backend="aot_eager"
         )
-    expected = call_seeded(sample_posterior_gumbel, logits, indices)
+    call = call_seeded if mode == "vmap" else call_seeded_as_compiled
+    expected = call(sample_posterior_gumbel, logits, indices)
     assert_close(call_seeded(function, logits, indices), expected)
     logits[1, 1] = -math.inf
     with pytest.raises((ValueError, RuntimeError), match="masked class"):

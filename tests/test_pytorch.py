@@ -17,6 +17,7 @@ from samplers import (
     DIFFERENTIABLE,
     RELAXED,
     call_seeded,
+    call_seeded_as_compiled,
     compute_gradients,
     ignore_torch_warnings,
     parametrize_samplers,
@@ -146,7 +147,9 @@ def test_compiles_as_one_graph(sample, row_count):
     compiled = torch.compile(
         sample, fullgraph=True, backend="aot_eager", dynamic=row_count > 7
     )
-    actual, expected = (call_seeded(f, *inputs) for f in (compiled, sample))
+    if sample is gt.gumbel_rao:  # Once traced, it takes all its noise from one draw.
+        sample = torch.compile(sample, backend="eager")
+    actual, expected = (call_seeded_as_compiled(f, *inputs) for f in (compiled, sample))
     assert_close(actual, expected)
     assert_close(
         compute_gradients(actual, *inputs),
@@ -188,7 +191,7 @@ def test_the_other_functions_in_every_mode(function):
     logits = randn(5, 3)
     expected = call_seeded(function, logits)
     compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
-    assert_close(call_seeded(compiled, logits), expected)
+    assert_close(*(call_seeded_as_compiled(f, logits) for f in (compiled, function)))
     assert_close(
         call_seeded(torch.vmap(function, randomness="same"), logits[None])[0], expected
     )
@@ -214,7 +217,9 @@ def test_a_compiled_call_follows_a_changing_batch_and_tau(function, number):
     compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
     for step in range(11):  # Past the compiler's limit on recompilations.
         inputs = randn(5 + step, 3), number(0.9 ** (step + 1))
-        actual, expected = (call_seeded(f, *inputs) for f in (compiled, function))
+        actual, expected = (
+            call_seeded_as_compiled(f, *inputs) for f in (compiled, function)
+        )
         assert_close(actual, expected, check_dtype=False, atol=1e-4, rtol=1e-4)
 
 

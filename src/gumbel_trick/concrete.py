@@ -59,7 +59,8 @@ def log_concrete_log_prob(
     check_log_sample(log_y, dim)
     has_masks = not (is_within(log_y, math.inf) and is_within(logits, MODERATE_LIMIT))
     h = cast(center_logits(logits, dim), get_working_dtype(dtype))
-    log_y, h = torch.broadcast_tensors(cast(log_y, h.dtype), h)
+    pair: tuple[Tensor, Tensor] = torch.broadcast_tensors(cast(log_y, h.dtype), h)
+    log_y, h = pair
     one = h.new_ones([1] * h.ndim)
     tau = one * as_tau(tau, h, dim)
 

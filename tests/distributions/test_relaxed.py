@@ -6,7 +6,14 @@ from functools import partial
 import pytest
 import torch
 from goodness_of_fit import P, make_generator, passes_chi_square_test
-from samplers import call_seeded, dtypes, ignore_torch_warnings, randn, sizes
+from samplers import (
+    call_seeded,
+    call_seeded_as_compiled,
+    dtypes,
+    ignore_torch_warnings,
+    randn,
+    sizes,
+)
 from simulated_accelerator import DEVICE, SimulatedAccelerator
 from torch.testing import assert_close
 
@@ -278,7 +285,8 @@ def test_transforms_match_eager(cls, mode):
     else:
         function = torch.compile(compute_log_prob, fullgraph=True, backend="aot_eager")
     logits = randn(1, 4, 30).requires_grad_()
-    results = [call_seeded(f, logits) for f in (function, compute_log_prob)]
+    call = call_seeded if mode == "vmap" else call_seeded_as_compiled
+    results = [call(f, logits) for f in (function, compute_log_prob)]
     assert_close(*results)
     assert_close(*(torch.autograd.grad(x.sum(), logits) for x in results))
 
@@ -288,7 +296,7 @@ def test_transforms_match_eager(cls, mode):
 def test_sample_crosses_the_boundary_of_a_compiled_function():
     compile_graph = partial(torch.compile, fullgraph=True, backend="aot_eager")
     d, weights = RelaxedOneHotCategorical(0.02, logits=randn(4, 30)), randn(30)
-    y = call_seeded(d.rsample)
+    y = call_seeded_as_compiled(d.rsample)
     assert_close(compile_graph(lambda x: x[1:] @ weights)(y), y[1:] @ weights)
     compiled_y = call_seeded(compile_graph(lambda: d.rsample()))
     assert_close(d.log_prob(compiled_y), d.log_prob(y))

@@ -160,7 +160,8 @@ def _expand_seed(seed: Tensor, shape: Sequence[int], dtype: torch.dtype) -> Tens
     is one value in 4,096. The values do not depend on the block size.
     """
     words = np.from_dlpack(seed).view(np.uint64)
-    high_bits, low_bits = [np.random.SFC64(_Seed(x)) for x in (words, ~words)]
+    seeds: list[Any] = [_Seed(words), _Seed(~words)]
+    high_bits, low_bits = map(np.random.SFC64, seeds)
     noise = seed.new_empty(shape, dtype=dtype)
     for block in noise.view(-1).split(BLOCK_NUMEL):
         values = np.from_dlpack(block)

@@ -28,7 +28,8 @@ def compute_support_mask(is_allowed: Array) -> Array:
     graph = csr_array((np.ones(len(targets)), targets, offsets), (nodes.size,) * 2)
     labels = csgraph.connected_components(graph, connection="strong")[1][nodes]
     is_in_cycle = labels.mT == np.take_along_axis(labels, columns.argsort(), 2)
-    return np.where(is_feasible, np.where(is_in_cycle, 0, -np.inf), np.nan)
+    mask: Array = np.where(is_feasible, np.where(is_in_cycle, 0, -np.inf), np.nan)
+    return mask
 
 
 def reduce_scores(scores: Array) -> Array:
