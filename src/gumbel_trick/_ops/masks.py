@@ -65,9 +65,9 @@ def replace_masks(logits: Tensor, offset: Tensor | None = None) -> Tensor:
     """Return `logits - offset` as a new tensor in the working dtype, masks as -inf."""
     level, dtype = MASK_LEVELS[logits.dtype], get_working_dtype(logits.dtype)
     h = logits.to(dtype, copy=True) if offset is None else logits - offset
-    if not is_plain_eager(h):
-        return torch.threshold(h, level, -math.inf)
     # A mask has weight 0 and so gradient 0. Autograd need not save `h` to find it.
+    if not is_plain_eager(h):
+        return h + torch.zeros_like(h).masked_fill(h <= level, -math.inf)
     torch.threshold_(h.detach(), level, -math.inf)
     return h
 

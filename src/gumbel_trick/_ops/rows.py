@@ -35,7 +35,9 @@ def map_transposed(kernel: Callable[..., Tensor], out: Tensor, *rows: Tensor) ->
 
     Each of `rows` is (row_count, class_count), and `out` has row_count rows too.
     """
-    step = BLOCK_NUMEL // rows[0].shape[1] // SIMD_WIDTH * SIMD_WIDTH
+    # The blocks of `rows` together fill half a block, which bounds the temporaries.
+    row_count = BLOCK_NUMEL // (2 * len(rows) * rows[0].shape[1])
+    step = row_count - row_count % SIMD_WIDTH
     for start in range(0, len(out), step):
         blocks = [_transpose(x[start : start + step]) for x in rows]
         out[start : start + step] = _transpose(kernel(*blocks, 0))
