@@ -125,3 +125,15 @@ def test_a_stale_generator_is_refused(reentrant, context, earlier_call_count):
     generator.manual_seed(0)
     with pytest.raises(RuntimeError, match="Create it inside the block"):
         compute_gradient(recompute, block)
+
+
+@both_variants
+def test_a_nested_checkpoint_refuses_a_generator_from_the_outer_block(reentrant):
+    recompute = partial(checkpoint, use_reentrant=reentrant)
+
+    def block(h):
+        sample = partial(gt.gumbel_softmax, generator=make_generator())
+        return recompute(sample, h).sin()
+
+    with pytest.raises(RuntimeError, match="Create it inside the block"):
+        compute_gradient(recompute, block)

@@ -15,6 +15,7 @@ from .._compat import get_recomputation_id, may_be_checkpointed
 class _History:
     """Hashes of a generator's states at its draws in checkpointed blocks."""
 
+    origin_id: object  # The recomputation that first used the generator, if any.
     start_states: deque[int] = field(default_factory=lambda: deque(maxlen=1 << 16))
     end_state: int = 0
     recomputation_id: object = None
@@ -41,10 +42,12 @@ def check_replay(generator: torch.Generator) -> Iterator[None]:
     Checkpointing restores only the global generator before it recomputes a block.
     """
     recomputation_id, history = get_recomputation_id(), _HISTORIES.get(generator)
-    if recomputation_id is None and may_be_checkpointed():
-        history = _HISTORIES.setdefault(generator, _History())
+    # A recomputed block may create a generator, and pass it to a nested checkpoint.
+    is_original = history is None or recomputation_id in (None, history.origin_id)
+    if is_original and may_be_checkpointed():
+        history = _HISTORIES.setdefault(generator, _History(recomputation_id))
         history.start_states.append(_hash_state(generator))
-    elif recomputation_id is None or history is None:
+    elif is_original or history is None:
         yield
         return
     else:
